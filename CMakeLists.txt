@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(tracehub VERSION 0.1.0 DESCRIPTION "An HTTP query service for GPU traces" LANGUAGES C)
+
+option(TRACEHUB_TESTS "Build the tests" ON)
+option(TRACEHUB_WERROR "Treat warnings as errors" OFF)
+set(TRACEHUB_SANITIZE "" CACHE STRING "A list for -fsanitize, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TRACEHUB_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -fno-semantic-interposition
+                    -fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+if(TRACEHUB_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TRACEHUB_SANITIZE)
+  add_compile_options(-fsanitize=${TRACEHUB_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1)
+  add_link_options(-fsanitize=${TRACEHUB_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+tracehub_library(common Threads::Threads m)
+tracehub_library(schema tracehub_common PkgConfig::sqlite3 PkgConfig::libcjson)
+tracehub_library(reader tracehub_schema)
+tracehub_library(writer tracehub_schema PkgConfig::zlib PkgConfig::libzstd)
+tracehub_embed(tracehub_schema th_schema_files schema *.sql)
+if(EXISTS ${PROJECT_SOURCE_DIR}/server/CMakeLists.txt)
+  add_subdirectory(server)
+endif()
+
+if(TRACEHUB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,10 @@
+# Run by tracehub_embed: writes FILES, named relative to ROOT, to OUTPUT as the C array SYMBOL.
+set(code "#include \"common/embedded.h\"\n\nconst th_embedded_file ${SYMBOL}[] = {\n")
+foreach(path IN LISTS FILES)
+  file(RELATIVE_PATH name ${ROOT} ${path})
+  file(SIZE ${path} size)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND code "    {\"${name}\", \"${bytes}\", ${size}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}    {0},\n};\n")

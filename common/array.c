@@ -1,0 +1,18 @@
+#include "common/array.h"
+
+#include <stdlib.h>
+
+void *th_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size) {
+    size_t wanted = TH_MAX(needed, *capacity * 2 + 8);
+    void *grown = reallocarray(items, wanted, item_size);
+    if (!grown)
+        return items;
+    *capacity = wanted;
+    return grown;
+}
+
+void th_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *, const void *)) {
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}

@@ -1,0 +1,62 @@
+#include "common/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append_cause(th_error *error, const char *cause) {
+    size_t used = strlen(error->message);
+    int room = (int)(sizeof error->message - used);
+    snprintf(error->message + used, (size_t)room, ": %.*s", room, cause);
+}
+
+void th_error_set(th_error *error, th_status status, const char *code, const char *format, ...) {
+    error->status = status;
+    error->code = code;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+static void classify(th_error *error, int number) {
+    static const struct {
+        int number;
+        th_status status;
+        const char *code;
+    } known[] = {
+        {ENOSPC, TH_NO_SPACE, "disk_full"},       {EDQUOT, TH_NO_SPACE, "disk_full"},
+        {EFBIG, TH_NO_SPACE, "disk_full"},        {ENOMEM, TH_NO_MEMORY, "out_of_memory"},
+        {ENOENT, TH_NOT_FOUND, "no_such_file"},   {EEXIST, TH_CONFLICT, "name_taken"},
+        {EMFILE, TH_BUSY, "too_many_open_files"}, {ENFILE, TH_BUSY, "too_many_open_files"},
+        {EAGAIN, TH_BUSY, "out_of_resources"},    {EACCES, TH_SYSTEM, "permission_denied"},
+    };
+    error->status = TH_SYSTEM;
+    error->code = "system_error";
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (known[i].number == number) {
+            error->status = known[i].status;
+            error->code = known[i].code;
+        }
+}
+
+void th_error_set_errno(th_error *error, const char *format, ...) {
+    int number = errno;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    char text[128];
+    append_cause(error, strerror_r(number, text, sizeof text));
+    classify(error, number);
+}
+
+void th_error_prefix(th_error *error, const char *format, ...) {
+    th_error cause = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    append_cause(error, cause.message);
+}

@@ -1,0 +1,16 @@
+/* How a caller watches and stops long work. */
+#pragma once
+
+#include "common/error.h"
+
+typedef struct {
+    /* Told the share that is done, from 0 to 1; returns false to stop the work. It may be NULL,
+     * and may be called from several threads at once. */
+    bool (*report)(void *context, double done);
+    void *context;
+} th_progress;
+
+static inline bool th_progress_report(const th_progress *progress, double done, th_error *error) {
+    return !progress->report || progress->report(progress->context, done) ||
+           th_fail(error, TH_CANCELLED, "cancelled", "the work was stopped before it finished");
+}

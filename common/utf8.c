@@ -1,0 +1,49 @@
+#include "common/utf8.h"
+
+size_t th_utf8_character_size(const char *text, size_t size) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    unsigned lead = bytes[0];
+    if (lead < 0x80)
+        return 1;
+    size_t length = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : lead < 0xF5 ? 4 : 0;
+    if (!length || length > size)
+        return 0;
+    /* The second byte rules out overlong forms, surrogates and all that is past U+10FFFF. */
+    unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (bytes[1] < low || bytes[1] > high)
+        return 0;
+    for (size_t i = 2; i < length; i++)
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+    return length;
+}
+
+static size_t clean_prefix_size(const char *text, size_t size) {
+    size_t at = 0, length;
+    while (at < size && text[at] && (length = th_utf8_character_size(text + at, size - at)))
+        at += length;
+    return at;
+}
+
+bool th_utf8_is_clean(const char *text, size_t size) {
+    return clean_prefix_size(text, size) == size;
+}
+
+void th_utf8_append_clean(th_buffer *out, const char *text, size_t size) {
+    for (size_t at = 0; at < size; at++) {
+        size_t clean = clean_prefix_size(text + at, size - at);
+        th_buffer_append(out, text + at, clean);
+        at += clean;
+        if (at < size)
+            th_buffer_append_text(out, TH_REPLACEMENT_CHARACTER);
+    }
+}
+
+void th_utf8_append_code_point(th_buffer *out, uint32_t code_point) {
+    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    unsigned more = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+    th_buffer_append_char(out, (char)(leads[more] | code_point >> 6 * more));
+    while (more--)
+        th_buffer_append_char(out, (char)(0x80 | (code_point >> 6 * more & 0x3F)));
+}

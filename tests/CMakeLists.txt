@@ -1,0 +1,25 @@
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC tracehub_reader tracehub_writer PkgConfig::check)
+
+# Each test_*.c of the current folder becomes one program and one CTest test, labelled LABEL.
+# Other arguments are further libraries.
+function(tracehub_tests label)
+  file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+  foreach(source ${sources})
+    get_filename_component(stem ${source} NAME_WE)
+    string(REPLACE test_ ${label}_ name ${stem})
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${ARGN} test_support)
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES LABELS ${label})
+  endforeach()
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder ${folders})
+  get_filename_component(folder ${folder} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+tracehub_tests(unit)
