@@ -12,11 +12,12 @@
 #define OPTIONAL .versions = TH_IN_ALL
 #define REQUIRED .required = true, .versions = TH_IN_ALL
 #define ONLY(set) .versions = (set)
+#define OR(value) .fallback = (value)
 #define NO_COLUMN .column = ""
 #define TO(type, name) .column = (name), .refers_to = TH_RECORD_##type
 
 #define ID OWN(WIDE, id, REQUIRED)
-#define EXTDATA OWN(JSON, extdata, OPTIONAL)
+#define EXTDATA OWN(JSON, extdata, OPTIONAL, OR("{}"))
 #define NODE(...) OWN(WIDE, node, __VA_ARGS__, TO(NODE, "nid"))
 #define PID(...) OWN(INTEGER, pid, __VA_ARGS__, TO(PROCESS, NULL))
 #define TID(...) OWN(INTEGER, tid, __VA_ARGS__, TO(THREAD, NULL))
@@ -29,7 +30,8 @@
 #define REGION_NAME(versions) OWN(TEXT, region_name, ONLY(versions), .column = "region_name_id")
 #define INTERVAL OWN(INTEGER, start, REQUIRED), OWN(INTEGER, end, REQUIRED), TRACK
 #define GRAPH_NODE                                                                                 \
-    OWN(WIDE, graph_exec_id, ONLY(TH_FROM_3_0_2)), OWN(WIDE, graph_node_id, ONLY(TH_FROM_3_0_2))
+    OWN(WIDE, graph_exec_id, ONLY(TH_FROM_3_0_2), OR("0")),                                        \
+        OWN(WIDE, graph_node_id, ONLY(TH_FROM_3_0_2), OR("0"))
 #define EVENT                                                                                      \
     EXTDATA, FIELD(TEXT, "event", event.key, OPTIONAL, NO_COLUMN),                                 \
         IN(event, TEXT, category, OPTIONAL, NO_COLUMN),                                            \
@@ -72,7 +74,7 @@ static const th_record_field process[] = {
     OWN(INTEGER, start, OPTIONAL),
     OWN(INTEGER, end, OPTIONAL),
     IN(process, TEXT, command, OPTIONAL),
-    IN(process, JSON, environment, OPTIONAL),
+    IN(process, JSON, environment, OPTIONAL, OR("{}")),
     EXTDATA,
 };
 
@@ -187,8 +189,8 @@ static const th_record_field address_range[] = {
 static const th_record_field source_code[] = {
     CODE,
     FIELD(INTEGER, "line_number", code.place.line, OPTIONAL),
-    IN(code.place, JSON, lines, OPTIONAL),
-    IN(code.place, JSON, instructions, OPTIONAL),
+    IN(code.place, JSON, lines, OPTIONAL, OR("[]")),
+    IN(code.place, JSON, instructions, OPTIONAL, OR("[]")),
 };
 
 static const th_record_field pc[] = {
@@ -202,7 +204,7 @@ static const th_record_field string[] = {FIELD(TEXT, "string", name, REQUIRED)};
 static const th_record_field category[] = {
     OWN(WIDE, id, OPTIONAL),
     OWN(TEXT, name, REQUIRED),
-    OWN(JSON, extdata, ONLY(TH_IN_V4)),
+    OWN(JSON, extdata, ONLY(TH_IN_V4), OR("{}")),
 };
 
 static const th_record_field region[] = {OWNER, TID(REQUIRED), NAME(REQUIRED), INTERVAL, EVENT};
@@ -218,12 +220,12 @@ static const th_record_field kernel_dispatch[] = {
     IN(dispatch, WIDE, dispatch_id, OPTIONAL),
     IN(dispatch, INTEGER, private_segment_size, OPTIONAL),
     IN(dispatch, INTEGER, group_segment_size, OPTIONAL),
-    IN(dispatch, INTEGER, workgroup_size_x, OPTIONAL),
-    IN(dispatch, INTEGER, workgroup_size_y, OPTIONAL),
-    IN(dispatch, INTEGER, workgroup_size_z, OPTIONAL),
-    IN(dispatch, INTEGER, grid_size_x, OPTIONAL),
-    IN(dispatch, INTEGER, grid_size_y, OPTIONAL),
-    IN(dispatch, INTEGER, grid_size_z, OPTIONAL),
+    IN(dispatch, INTEGER, workgroup_size_x, OPTIONAL, OR("0")),
+    IN(dispatch, INTEGER, workgroup_size_y, OPTIONAL, OR("0")),
+    IN(dispatch, INTEGER, workgroup_size_z, OPTIONAL, OR("0")),
+    IN(dispatch, INTEGER, grid_size_x, OPTIONAL, OR("0")),
+    IN(dispatch, INTEGER, grid_size_y, OPTIONAL, OR("0")),
+    IN(dispatch, INTEGER, grid_size_z, OPTIONAL, OR("0")),
     GRAPH_NODE,
     REGION_NAME(TH_IN_ALL),
     EVENT,
@@ -234,7 +236,7 @@ static const th_record_field memory_copy[] = {
     TID(OPTIONAL),
     NAME(REQUIRED),
     INTERVAL,
-    OWN(INTEGER, size, OPTIONAL),
+    OWN(INTEGER, size, OPTIONAL, OR("0")),
     IN(copy, WIDE, dst_agent, OPTIONAL, TO(AGENT, "dst_agent_id")),
     IN(copy, WIDE, dst_address, OPTIONAL),
     IN(copy, WIDE, src_agent, OPTIONAL, TO(AGENT, "src_agent_id")),
@@ -250,12 +252,12 @@ static const th_record_field memory_allocate[] = {
     OWNER,
     TID(OPTIONAL),
     AGENT(OPTIONAL),
-    IN(allocation, TEXT, operation, OPTIONAL, .column = "type",
+    IN(allocation, TEXT, operation, OPTIONAL, OR("ALLOC"), .column = "type",
        .choices = "ALLOC, FREE, REALLOC, RECLAIM"),
-    IN(allocation, TEXT, level, OPTIONAL, .choices = "REAL, VIRTUAL, SCRATCH"),
+    IN(allocation, TEXT, level, OPTIONAL, OR("REAL"), .choices = "REAL, VIRTUAL, SCRATCH"),
     INTERVAL,
     IN(allocation, WIDE, address, OPTIONAL),
-    OWN(INTEGER, size, OPTIONAL),
+    OWN(INTEGER, size, OPTIONAL, OR("0")),
     QUEUE(OPTIONAL),
     STREAM(OPTIONAL),
     NAME(ONLY(TH_IN_V4)),
@@ -269,8 +271,8 @@ static const th_record_field graph_launch[] = {
     AGENT(OPTIONAL),
     QUEUE(OPTIONAL),
     INTERVAL,
-    OWN(WIDE, graph_exec_id, OPTIONAL),
-    OWN(INTEGER, kernel_dispatch_count, OPTIONAL),
+    OWN(WIDE, graph_exec_id, OPTIONAL, OR("0")),
+    OWN(INTEGER, kernel_dispatch_count, OPTIONAL, OR("0")),
     EVENT,
 };
 
@@ -281,8 +283,8 @@ static const th_record_field sample[] = {
 };
 
 static const th_record_field pmc_event[] = {
-    NODE(OPTIONAL),
-    PID(OPTIONAL),
+    OWN(WIDE, node, OPTIONAL, TO(NODE, "")),
+    OWN(INTEGER, pid, OPTIONAL, TO(PROCESS, "")),
     IN(value, WIDE, pmc, REQUIRED, TO(PMC, "pmc_id")),
     IN(value, REAL, value, OPTIONAL),
     OWN(INTEGER, timestamp, OPTIONAL, NO_COLUMN),

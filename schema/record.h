@@ -240,6 +240,7 @@ typedef struct th_record_field {
     const char *column;       /* in rocpd, where it is not `name`; "" if it has none of its own */
     th_record_type refers_to; /* or 0 */
     const char *choices;      /* the texts allowed, as "A, B, C"; or NULL */
+    const char *fallback;     /* what is stored if it is absent, or NULL; for a number, "0" */
     const struct th_record_shape *items;
 } th_record_field;
 
@@ -256,6 +257,11 @@ extern const th_record_shape th_record_shapes[TH_RECORD_TYPE_COUNT];
 extern const th_record_shape th_argument_shape, th_frame_shape, th_source_shape, th_counter_shape;
 
 typedef TH_LIST_OF(void) th_any_list;
+
+/* The column that holds a field in v3, or in the declarations of v4; "" if there is none. */
+static inline const char *th_field_column(const th_record_field *field) {
+    return field->column ? field->column : field->name;
+}
 
 /* A field's member in a record or an item, as the C type that its kind names. */
 #define TH_MEMBER(type, base, field) (*(type *)((char *)(base) + (field)->offset))

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "common/array.h"
+#include "common/json_read.h"
 #include "common/json_write.h"
 #include "common/limits.h"
 
@@ -106,13 +107,12 @@ static const char *unwrapped(const cJSON *item, th_arena *arena) {
     const char *text = cJSON_GetStringValue(item);
     if (!text || !*text || strcmp(text, "{}") == 0)
         return NULL;
-    cJSON *valid = parse_exactly(text, arena);
-    char *json = valid ? th_arena_copy(arena, text, strlen(text)) : NULL;
-    cJSON_Delete(valid);
-    if (!json)
-        return printed(item, arena);
-    for (char *at = json; (at = strpbrk(at, "\r\n"));)
-        *at = ' ';
+    th_buffer line = {0};
+    const char *json = th_json_compact(text, strlen(text), &line)
+                           ? th_arena_copy(arena, line.data, line.size)
+                           : printed(item, arena);
+    arena->failed |= line.failed;
+    th_buffer_free(&line);
     return json;
 }
 

@@ -11,6 +11,7 @@
 
 #include "schema/record.h"
 #include "schema/warnings.h"
+#include "writer/formats.h"
 
 typedef struct th_writer th_writer;
 
