@@ -1,0 +1,80 @@
+import { sleep } from '../lib/async.js';
+import { apiUrl, get, getAll, request, tracePath } from './client.js';
+
+/** @import { EventDetails, Parameters, TraceInfo, Track } from './types.js' */
+
+/** An open trace: what is known of it up front, and the routes below it. */
+export class Trace {
+  /**
+   * @param {TraceInfo} info
+   * @param {Track[]} tracks
+   */
+  constructor(info, tracks) {
+    this.id = info.id;
+    this.info = info;
+    this.tracks = tracks;
+    this.trackById = new Map(tracks.map((track) => [track.id, track]));
+  }
+
+  /**
+   * Waits until the trace is indexed.
+   * @param {string} id
+   * @param {(share: number | null) => void} onProgress
+   * @param {AbortSignal} signal
+   */
+  static async open(id, onProgress, signal) {
+    const path = tracePath(id);
+    for (;;) {
+      const reply = await request(apiUrl(path), { headers: { Prefer: 'respond-async' }, signal });
+      const body = await reply.json();
+      if (reply.status !== 202) return new Trace(body, await getAll(`${path}/tracks`, {}, signal));
+      onProgress(body.progress);
+      await sleep(200);
+    }
+  }
+
+  /** @param {string} route */
+  path(route) {
+    return `${tracePath(this.id)}/${route}`;
+  }
+
+  /**
+   * @param {string} route
+   * @param {Parameters} [parameters]
+   * @param {AbortSignal} [signal]
+   */
+  get(route, parameters, signal) {
+    return get(this.path(route), parameters, signal);
+  }
+
+  /**
+   * @param {string} id
+   * @param {AbortSignal} [signal]
+   * @returns {Promise<EventDetails>}
+   */
+  event(id, signal) {
+    return this.get(`events/${encodeURIComponent(id)}`, {}, signal);
+  }
+
+  /**
+   * The ids of a GPU's queues and copy tracks.
+   * @param {string | null} node its name
+   * @param {number} gpu
+   */
+  workTracks(node, gpu) {
+    const own = this.tracks.filter((track) => track.gpu === gpu && track.node_name === node);
+    return own.filter(isGpuWork).map(({ id }) => id);
+  }
+
+  /** "GPU 0 · Queue 1". @param {string | null} id */
+  trackLabel(id) {
+    const track = this.trackById.get(id ?? '');
+    return [track?.parent_name, track?.name].filter(Boolean).join(' · ');
+  }
+}
+
+/** Whether a track holds values rather than events. @param {Track} track */
+export const isCounter = (track) => track.kind === 'counter' || track.kind === 'memory';
+
+/** Whether a track is one of those that streams stand in for. @param {Track} track */
+export const isGpuWork = (track) => track.kind === 'queue' || track.kind === 'memory_copy';

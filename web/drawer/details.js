@@ -1,0 +1,125 @@
+// All that is known of one event.
+import { h } from '../lib/dom.js';
+import * as format from '../lib/format.js';
+import { shortName } from '../lib/names.js';
+import { jumpToEvent } from '../lib/places.js';
+import { swatch } from '../ui/columns.js';
+import { button, facts, failure, notice } from '../ui/controls.js';
+
+/** @import { Trace } from '../api/trace.js' */
+/** @import { EventDetails, Row } from '../api/types.js' */
+/** @import { Child } from '../lib/dom.js' */
+/** @import { Flow, Selection } from '../timeline/selection.js' */
+
+const MOST_LINKS = 8;
+
+/**
+ * @param {Trace} trace
+ * @param {Selection} selection
+ * @returns {Child[]}
+ */
+export function details(trace, { event, flow, error }) {
+  if (error) return [failure(error)];
+  if (!event) return [notice('Click an event to see its details')];
+  const short = shortName(event.name);
+  const title = h('header', '', h('h2', '', swatch(event.name), short),
+    h('span', 'badge', format.words(event.type)));
+  const sections = h('div', 'sections',
+    section('Event', overview(trace, event)),
+    flow && section(`Correlated events (${format.count(flow.total)})`, ...correlated(event, flow)),
+    listSection('Arguments', event.arguments, (rows) => facts(rows.map(argument))),
+    listSection('Counters', event.counters, (rows) =>
+      facts(rows.map(({ name, value, units }) => [name, format.measure(value, units)]))),
+    listSection('Call stack', event.call_stack, (rows) => h('ol', 'stack', ...rows.map(frame))),
+    listSection('Source', event.source_context, (rows) => h('div', '', ...rows.flatMap(source))),
+    short !== event.name && Boolean(event.name) && section('Full name', h('pre', '', event.name)));
+  const record = h('details', '', h('summary', '', 'Stored record'), storedRecord(event.record));
+  return [h('div', 'details', title, sections, record)];
+}
+
+/**
+ * @param {string} title
+ * @param {...Child} content
+ */
+const section = (title, ...content) => h('section', '', h('h3', '', title), ...content);
+
+/** @type {(title: string, rows: Row[], show: (rows: Row[]) => Child) => Child} */
+const listSection = (title, rows, show) => rows.length > 0 && section(title, show(rows));
+
+/** @type {(label: string, id: string | null) => Child} */
+const eventLink = (label, id) => id && button(label, () => jumpToEvent(id), { kind: 'link' });
+
+/**
+ * @param {Trace} trace
+ * @param {EventDetails} event
+ */
+function overview(trace, event) {
+  const { record, track, start, duration, self, value } = event;
+  /** @param {string} prefix */
+  const size = (prefix) => record[`${prefix}_x`] && [...'xyz'].map((axis) =>
+    record[`${prefix}_${axis}`]).join(' × ');
+  const bytes = Number(record.size);
+  const isCopy = event.type === 'memory_copy' && bytes > 0 && duration > 0;
+  return facts([
+    ['Start', track ? format.instant(start) : 'None: the event is untimed'],
+    ['Duration', track && format.duration(duration)],
+    ['Self', self != null && self !== duration && format.duration(self)],
+    ['Value', value != null && format.measure(value)],
+    ['Track', trace.trackLabel(track)],
+    ['Category', event.category],
+    ['Grid', size('grid_size') || null],
+    ['Workgroup', size('workgroup_size') || null],
+    ['Size', bytes > 0 && format.bytes(bytes)],
+    ['Bandwidth', isCopy && format.bandwidth((bytes / duration) * 1e9)],
+    ['Parent', eventLink('Go to the enclosing range', event.parent)],
+    ['Launch', eventLink('Go to the launch call', event.launch)],
+  ]);
+}
+
+/**
+ * @param {EventDetails} event
+ * @param {Flow} flow
+ */
+function correlated(event, { chain, total, targets, isCapped }) {
+  const listed = chain.filter(({ id }) => id !== event.id).slice(0, MOST_LINKS);
+  const items = listed.map(({ id, name, start }) => h('li', '', swatch(name),
+    eventLink(shortName(name), id), h('span', 'muted', format.change(start - event.start))));
+  const notes = [
+    total > listed.length && `And ${format.count(total - listed.length)} more.`,
+    isCapped && `Arrows lead to the first ${targets.length}.`,
+  ];
+  return [h('ul', 'links', ...items), h('p', 'muted', notes.filter(Boolean).join(' '))];
+}
+
+/**
+ * @param {Row} row
+ * @returns {[string, Child]}
+ */
+function argument({ name, type, value }) {
+  return [name, h('code', { title: type }, String(value ?? '–'))];
+}
+
+/** @param {Row} row */
+const location = ({ file, line, address }) =>
+  (file ? [file, line].filter(Boolean).join(':') : String(address ?? ''));
+
+/** @param {Row} row */
+const frame = (row) =>
+  h('li', '', h('code', '', row.function ?? '?'), ' ', h('span', 'muted', location(row)));
+
+/** @param {Row} row */
+function source(row) {
+  const texts = [row.lines, row.instructions].map((text) => [text ?? []].flat().join('\n'));
+  return [
+    h('p', '', h('code', '', row.function), ' ', h('span', 'muted', location(row))),
+    ...texts.map((text) => text && h('pre', '', text)),
+  ];
+}
+
+/** @param {Row} record */
+function storedRecord(record) {
+  /** @param {unknown} value */
+  const text = (value) => (typeof value === 'object' ? JSON.stringify(value) : String(value));
+  const known = Object.entries(record).filter(([, value]) => value != null);
+  return facts(known.map(([name, value]) => [name, h('code', '', text(value))]));
+}

@@ -1,0 +1,73 @@
+// A lane of the timeline route, as blocks to draw. A block is one event, or a bucket of them.
+import { hashName, shortName } from '../lib/names.js';
+import { firstIndex } from '../lib/numbers.js';
+import { EVENT_COLORS } from '../ui/columns.js';
+
+/** @import { TimelineLane } from '../api/types.js' */
+
+/** An event's name, with what is derived from it once. */
+export class Name {
+  /** @type {string | undefined} */
+  #short;
+  /** @type {string | undefined} */
+  #lower;
+
+  /** @param {string} full */
+  constructor(full) {
+    this.full = full;
+    this.color = hashName(full) % EVENT_COLORS;
+  }
+
+  get short() {
+    return (this.#short ??= shortName(this.full));
+  }
+
+  /** @param {string} query in lower case */
+  includes(query) {
+    return (this.#lower ??= this.full.toLowerCase()).includes(query);
+  }
+}
+
+/** @typedef {TimelineLane & { names: Name[], from: Float64Array, to: Float64Array }} Blocks */
+
+/**
+ * @param {TimelineLane} lane
+ * @param {Name[]} names
+ * @param {number} step
+ * @returns {Blocks}
+ */
+export function toBlocks(lane, names, step) {
+  const from = new Float64Array(lane.start);
+  const to = from.map((start, i) => start + lane.duration[i]);
+  for (let i = 0; i < from.length; i++) {
+    if (lane.count[i] === 1) continue;
+    // All that is known of the shorter events is that they start somewhere in this bucket.
+    const bucket = Math.floor(from[i] / step) * step;
+    from[i] = Math.min(from[i], Math.max(bucket, i ? to[i - 1] : bucket));
+    to[i] = Math.max(to[i], Math.min(bucket + step - 1, lane.start[i + 1] ?? Infinity));
+  }
+  return { ...lane, names, from, to };
+}
+
+/**
+ * The first block that ends at or after a time.
+ * @param {Blocks} blocks
+ * @param {number} time
+ */
+export function firstBlock({ to }, time) {
+  return firstIndex(to.length, (i) => to[i] >= time);
+}
+
+/**
+ * The block nearest to a time, or -1 if none is within reach.
+ * @param {Blocks} blocks
+ * @param {number} time
+ * @param {number} reach
+ */
+export function nearestBlock(blocks, time, reach) {
+  const next = firstBlock(blocks, time);
+  const ahead = next < blocks.from.length ? blocks.from[next] - time : Infinity;
+  const behind = next > 0 ? time - blocks.to[next - 1] : Infinity;
+  if (Math.min(ahead, behind) > reach) return -1;
+  return ahead <= behind ? next : next - 1;
+}

@@ -1,0 +1,136 @@
+// Draws events. A lane is worked out as one row of pixels and then stretched to its height, so a
+// frame costs the same whether the lane holds ten events or ten million.
+import { firstBlock } from './blocks.js';
+import { LANE_HEIGHT } from './tree.js';
+
+/** @import { Blocks } from './blocks.js' */
+/** @import { Frame } from './plot.js' */
+
+/** @typedef {{ blocks: Blocks, y: number }} Lane */
+
+export const BAR_HEIGHT = LANE_HEIGHT - 1;
+/** The opacity of a block that is all but idle, and of one that the search does not match. */
+const FAINTEST = 0.35;
+const DIMMED = 0.2;
+const NARROWEST_LABEL = 26;
+const LABEL_PADDING = 4;
+
+export class LanePainter {
+  #rows = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })
+  );
+  #image = new ImageData(1, 1);
+  /** @type {Map<string, number>} */
+  #letterWidths = new Map();
+
+  /**
+   * @param {Frame} frame
+   * @param {Lane[]} lanes
+   */
+  paint(frame, lanes) {
+    const { context, element: { width }, ratio } = frame.surface;
+    if (!lanes.length || !width) return;
+    if (this.#image.width !== width || this.#image.height < lanes.length) {
+      this.#image = new ImageData(width, lanes.length);
+      Object.assign(this.#rows.canvas, { width, height: lanes.length });
+    }
+    const pixels = new Uint32Array(this.#image.data.buffer).fill(0);
+    const roomy = lanes.map(({ blocks }, i) =>
+      rasterize(frame, blocks, pixels.subarray(i * width, (i + 1) * width)));
+    this.#rows.putImageData(this.#image, 0, 0);
+    context.imageSmoothingEnabled = false;
+    lanes.forEach(({ y }, i) => {
+      const [top, height] = [frame.surface.snap(y), frame.surface.snap(BAR_HEIGHT)];
+      context.drawImage(this.#rows.canvas, 0, i, width, 1, 0, top, width / ratio, height);
+    });
+    lanes.forEach((lane, i) => roomy[i].forEach((block) => this.#decorate(frame, lane, block)));
+    context.globalAlpha = 1;
+  }
+
+  /**
+   * Gives a block its label, or an instant its marker.
+   * @param {Frame} frame
+   * @param {Lane} lane
+   * @param {number} block
+   */
+  #decorate({ surface: { context, width }, viewport, palette, query }, { blocks, y }, block) {
+    const name = blocks.names[blocks.name[block]];
+    const left = Math.max(0, viewport.x(blocks.from[block]));
+    context.globalAlpha = query && !name.includes(query) ? 2 * DIMMED : 1;
+    if (blocks.busy[block] === 0) {
+      context.fillStyle = palette.events[name.color];
+      context.beginPath();
+      context.moveTo(left - 4, y);
+      context.lineTo(left + 5, y);
+      context.lineTo(left + 0.5, y + 8);
+      context.fill();
+      return;
+    }
+    const room = Math.min(width, viewport.x(blocks.to[block])) - left - 2 * LABEL_PADDING;
+    const label = this.#fit(context, name.short, room);
+    context.fillStyle = palette.eventText;
+    context.fillText(label, Math.round(left) + LABEL_PADDING, y + BAR_HEIGHT / 2 + 0.5);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {string} text
+   * @param {number} room
+   */
+  #fit(context, text, room) {
+    /** @param {string} letter */
+    const widthOf = (letter) => {
+      let width = this.#letterWidths.get(letter);
+      if (width === undefined) {
+        this.#letterWidths.set(letter, (width = context.measureText(letter).width));
+      }
+      return width;
+    };
+    let used = 0;
+    let cut = 0;
+    for (const letter of text) {
+      used += widthOf(letter);
+      if (used > room) return cut > 1 ? `${text.slice(0, cut)}…` : '';
+      if (used + widthOf('…') <= room) cut += letter.length;
+    }
+    return text;
+  }
+}
+
+/**
+ * Colours the pixels of one lane. Returns the blocks that have room for a label or a marker.
+ * @param {Frame} frame
+ * @param {Blocks} blocks
+ * @param {Uint32Array} pixels
+ */
+function rasterize({ viewport: { start, end, length }, surface, palette, query }, blocks, pixels) {
+  const { from, to, busy, count, duration } = blocks;
+  const scale = pixels.length / length;
+  const roomy = [];
+  let lastRight = -Infinity;
+  for (let i = firstBlock(blocks, start); i < from.length && from[i] <= end; i++) {
+    const left = Math.min(pixels.length - 1, Math.max(0, Math.round((from[i] - start) * scale)));
+    const right = Math.max(left + 1, Math.min(pixels.length, Math.round((to[i] - start) * scale)));
+    const width = (right - left) / surface.ratio;
+    const name = blocks.names[blocks.name[i]];
+    const isMerged = count[i] > 1 && duration[i] < busy[i] * 0.9;
+
+    const coverage = Math.min(1, busy[i] / Math.max(to[i] - from[i], 1 / scale));
+    const floor = count[i] > 1 ? FAINTEST : 2 * FAINTEST;
+    const opacity = query && !name.includes(query) ? DIMMED : floor + (1 - floor) * coverage;
+    const own = palette.eventPixels[name.color];
+    const color = isMerged && !query ? halfway(own, palette.mixedPixel) : own;
+    const pixel = color | ((opacity * 255) << 24);
+    for (let x = left; x < right; x++) pixels[x] = pixel;
+    // A paler last pixel parts an event from a neighbour of the same colour.
+    if (width > 4 && !isMerged && to[i] < end) pixels[right - 1] = color | ((opacity * 70) << 24);
+
+    const isLoneInstant = busy[i] === 0 && left - lastRight > 6 * surface.ratio;
+    if (isLoneInstant || (width >= NARROWEST_LABEL && busy[i] > 0 && !isMerged)) roomy.push(i);
+    lastRight = right;
+  }
+  return roomy;
+}
+
+/** @type {(a: number, b: number) => number} */
+const halfway = (a, b) => ((a & 0xfefefe) + (b & 0xfefefe)) >>> 1;

@@ -1,0 +1,148 @@
+// Arranges tracks into rows: node, then process or GPU, then track.
+import { isCounter, isGpuWork } from '../api/trace.js';
+
+/** @import { Track } from '../api/types.js' */
+
+export const LANE_HEIGHT = 18;
+export const ROW_PADDING = 3;
+const GROUP_HEIGHT = 24;
+const COUNTER_HEIGHT = 34;
+/** A track with more lanes than this starts folded, to FOLDED_LANES. */
+const DEEP = 12;
+const FOLDED_LANES = 8;
+
+/**
+ * @typedef {object} TreeRow
+ * @property {string} key
+ * @property {string} label
+ * @property {number} depth
+ * @property {number} top
+ * @property {number} height
+ * @property {number} lanes how many are shown
+ * @property {boolean} [open] only for rows that fold
+ * @property {Track} [track]
+ * @property {Track[]} [members] the tracks of a group
+ */
+
+/** @param {Track} track */
+const nodeKey = (track) => `node ${track.machine}`;
+/** @param {Track} track */
+const parentKey = (track) => `${nodeKey(track)} ${track.parent}`;
+
+/**
+ * @param {Track[]} tracks
+ * @param {(track: Track) => string} keyOf
+ */
+function groups(tracks, keyOf) {
+  /** @type {Map<string, Track[]>} */
+  const found = new Map();
+  for (const track of tracks) {
+    const key = keyOf(track);
+    if (!found.get(key)?.push(track)) found.set(key, [track]);
+  }
+  return found;
+}
+
+/** Puts each row below the last. @param {TreeRow[]} rows */
+function stacked(rows) {
+  rows.reduce((top, row) => (row.top = top) + row.height, 0);
+  return rows;
+}
+
+export class TrackTree {
+  filter = '';
+  byStream = false;
+  /** @type {Set<string>} */
+  pins = new Set();
+  /** @type {Set<string>} */
+  #closedGroups = new Set();
+  /** @type {Set<string>} */
+  #unfoldedTracks = new Set();
+  #tracks;
+
+  /** @param {Track[]} tracks in display order */
+  constructor(tracks) {
+    this.#tracks = tracks;
+    this.hasStreams = tracks.some(({ kind }) => kind === 'stream');
+  }
+
+  get isCollapsed() {
+    return this.#tracks.every((track) => this.#closedGroups.has(parentKey(track)));
+  }
+
+  toggleAll() {
+    this.#closedGroups = new Set(this.isCollapsed ? [] : this.#tracks.map(parentKey));
+  }
+
+  /** @param {TreeRow} row */
+  toggle({ key, track }) {
+    const keys = track ? this.#unfoldedTracks : this.#closedGroups;
+    if (!keys.delete(key)) keys.add(key);
+  }
+
+  /**
+   * Undoes whatever hides a lane.
+   * @param {Track} track
+   * @param {number} lane
+   */
+  uncover(track, lane) {
+    if (lane >= FOLDED_LANES) this.#unfoldedTracks.add(track.id);
+    if (this.pins.has(track.id)) return;
+    this.#closedGroups.delete(nodeKey(track));
+    this.#closedGroups.delete(parentKey(track));
+    if (isGpuWork(track)) this.byStream = false;
+    if (!this.#matcher()(track)) this.filter = '';
+  }
+
+  pinnedRows() {
+    const pinned = this.#tracks.filter(({ id }) => this.pins.has(id));
+    /** @param {Track} track */
+    const label = ({ name, parent_name }) => (parent_name ? `${name} · ${parent_name}` : name);
+    return stacked(pinned.map((track) => ({ ...this.#trackRow(track, 0), label: label(track) })));
+  }
+
+  rows() {
+    const matches = this.#matcher();
+    /** @param {Track} track */
+    const inMode = (track) => (this.byStream ? !isGpuWork(track) : track.kind !== 'stream');
+    const shown = this.#tracks.filter((t) => inMode(t) && matches(t) && !this.pins.has(t.id));
+    /** @type {TreeRow[]} */
+    const rows = [];
+    /** @type {(key: string, label: string, depth: number, members: Track[]) => boolean} */
+    const addGroup = (key, label, depth, members) => {
+      const open = !this.#closedGroups.has(key);
+      rows.push({ key, label, depth, members, open, top: 0, height: GROUP_HEIGHT, lanes: 0 });
+      return open;
+    };
+    for (const [node, onNode] of groups(shown, nodeKey)) {
+      if (!addGroup(node, onNode[0].node_name ?? 'Node', 0, onNode)) continue;
+      for (const [parent, members] of groups(onNode, parentKey)) {
+        if (!addGroup(parent, members[0].parent_name ?? 'Other', 1, members)) continue;
+        for (const track of members) rows.push(this.#trackRow(track, 2));
+      }
+    }
+    return stacked(rows);
+  }
+
+  /** Every word of the filter must be in the name of the track or of a group around it. */
+  #matcher() {
+    const words = this.filter.toLowerCase().split(/\s+(?!\d+\b)/).map((word) => word.trim());
+    return (/** @type {Track} */ { node_name, parent_name, name }) => {
+      const path = [node_name, parent_name, name].join(' ').toLowerCase();
+      return words.every((word) => path.includes(word));
+    };
+  }
+
+  /**
+   * @param {Track} track
+   * @param {number} depth
+   * @returns {TreeRow}
+   */
+  #trackRow(track, depth) {
+    const row = { key: track.id, label: track.name, depth, track, top: 0 };
+    if (isCounter(track)) return { ...row, lanes: 1, height: COUNTER_HEIGHT };
+    const open = track.lanes > DEEP ? this.#unfoldedTracks.has(track.id) : undefined;
+    const lanes = open === false ? FOLDED_LANES : Math.max(1, track.lanes);
+    return { ...row, open, lanes, height: lanes * LANE_HEIGHT + 2 * ROW_PADDING };
+  }
+}

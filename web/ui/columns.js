@@ -1,0 +1,49 @@
+// The kinds of column that tables have.
+import { h, styled } from '../lib/dom.js';
+import * as format from '../lib/format.js';
+import { hashName, shortName } from '../lib/names.js';
+
+/** @import { Row } from '../api/types.js' */
+/** @import { Child } from '../lib/dom.js' */
+
+/**
+ * @typedef {object} Column
+ * @property {string} key
+ * @property {string} label
+ * @property {(value: any, row: Row) => Child} show not called for null
+ * @property {'number' | 'wide' | 'text'} kind a wide column takes what room is left
+ * @property {string} [hint]
+ * @property {boolean} [unsorted]
+ */
+
+export const EVENT_COLORS = 12;
+
+/** The colour that events of this name have on the timeline. @param {string | null} name */
+export function swatch(name) {
+  const background = `var(--event-${hashName(name ?? '') % EVENT_COLORS})`;
+  return styled(h('i', 'swatch'), { background });
+}
+
+/** @param {string} name */
+export const eventName = (name) =>
+  h('span', { title: name.slice(0, 1000) }, swatch(name), shortName(name));
+
+/**
+ * @param {Column['kind']} kind
+ * @param {Column['show']} show
+ * @returns {(key: string, label: string, more?: Partial<Column>) => Column}
+ */
+const maker = (kind, show) => (key, label, more) => ({ key, label, kind, show, ...more });
+
+export const text = maker('text', String);
+export const name = maker('wide', eventName);
+export const count = maker('number', format.count);
+export const duration = maker('number', format.duration);
+export const change = maker('number', format.change);
+export const bytes = maker('number', format.bytes);
+export const bandwidth = maker('number', format.bandwidth);
+export const time = maker('number', (value) => format.instant(value));
+export const share = maker('number', (percent) => {
+  const bar = h('span', 'meter', styled(h('i'), { width: `${percent}%` }));
+  return h('span', 'metered', format.percent(percent), bar);
+});
