@@ -10,7 +10,7 @@
 enum { WINDOW_BYTES = 256 * 1024, END_OF_INPUT = -1 };
 
 /* What may come next. */
-enum { VALUE, FIRST_MEMBER, COLON, SEPARATOR, NOTHING };
+enum { VALUE, FIRST_MEMBER, COLON, SEPARATOR };
 
 th_json_reader th_json_of_memory(const char *text, size_t size, th_error *error) {
     text = size ? text : "";
@@ -32,7 +32,7 @@ void th_json_close(th_json_reader *json) {
 /* ---- Failing and repairing ---- */
 
 static th_json_token stop(th_json_reader *json) {
-    json->expected = NOTHING;
+    json->failed = true;
     json->source = NULL;
     json->end = json->at;
     return TH_JSON_ERROR;
@@ -41,7 +41,7 @@ static th_json_token stop(th_json_reader *json) {
 /* The first failure stands. */
 static th_json_token fail(th_json_reader *json, th_status status, const char *code,
                           const char *reason) {
-    if (json->expected != NOTHING)
+    if (!json->failed)
         th_error_set(json->error, status, code, "line %" PRId64 ", byte offset %" PRIu64 ": %s",
                      json->line, th_json_offset(json), reason);
     return stop(json);
@@ -281,7 +281,7 @@ static th_json_token read_word(th_json_reader *json) {
         while (json->at + size < json->end && continues_word(json->at[size]))
             size++;
     while (json->at + size == json->end && refill(json));
-    if (json->expected == NOTHING || !size)
+    if (json->failed || !size)
         return fail_expecting(json, "a value");
     json->text = json->at;
     json->size = size;
@@ -340,9 +340,9 @@ static th_json_token read_outermost(th_json_reader *json) {
         else if (byte == ',' && json->expected == SEPARATOR && repair(json, TH_JSON_EXTRA_COMMA))
             json->at++;
         else
-            return json->expected == NOTHING ? TH_JSON_ERROR : read_value(json, byte);
+            return json->failed ? TH_JSON_ERROR : read_value(json, byte);
     }
-    return json->expected == NOTHING ? TH_JSON_ERROR : TH_JSON_FINISH;
+    return json->failed ? TH_JSON_ERROR : TH_JSON_FINISH;
 }
 
 th_json_token th_json_next(th_json_reader *json) {

@@ -46,7 +46,7 @@ typedef struct {
     size_t size;
     int64_t line; /* from 1 */
     size_t depth; /* of open objects and arrays */
-    bool strict;
+    bool strict, failed;
     bool cut_in_token; /* with the error "cut_json": it did not end between two tokens */
     struct {
         int64_t count, first_line;

@@ -53,7 +53,7 @@ th_format th_input_format(const th_input *input);
 th_temporary *th_input_file(th_input *input);
 
 /* For the other formats: sends every record to the sink, once. An error in JSON, or the sink's
- * refusal of a record, has the line in its message. */
+ * refusal of one of TH_FORMAT_RECORDS, has the line in its message. */
 bool th_input_import(th_input *input, th_record_sink *sink, th_error *error);
 
 /* NULL is ignored. */
