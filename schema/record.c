@@ -1,5 +1,7 @@
 #include "schema/record.h"
 
+#include <string.h>
+
 #include "common/array.h"
 
 /* A field is named after the last part of its member. OF is the struct that it stands in. */
@@ -49,6 +51,7 @@
 
 static const th_record_field recording[] = {
     FIELD(TEXT, "guid", name, OPTIONAL, NO_COLUMN),
+    OWN(TEXT, unread_tables, ONLY(0), NO_COLUMN),
 };
 
 static const th_record_field node[] = {
@@ -363,3 +366,13 @@ static const th_record_field counter[] = {
     EXTDATA,
 };
 const th_record_shape th_counter_shape = SHAPE("counter", "pmc_event", counter, TH_IN_ALL);
+
+bool th_field_allows(const th_record_field *field, const char *text) {
+    for (const char *choice = field->choices; *choice; choice += strspn(choice, ", ")) {
+        size_t size = strcspn(choice, ",");
+        if (strncmp(choice, text, size) == 0 && !text[size])
+            return true;
+        choice += size;
+    }
+    return false;
+}

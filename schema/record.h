@@ -15,6 +15,8 @@
 #include "common/error.h"
 #include "schema/version.h"
 
+#define TH_LIMIT_GUID_BYTES 128 /* of a recording that is written */
+
 typedef struct {
     int64_t value;
     bool set;
@@ -200,6 +202,7 @@ typedef struct {
     const char *extdata;
     th_event_parts event;
     union {
+        const char *unread_tables; /* recording: those of its source that no record stands for */
         th_node_record machine;
         th_process_record process;
         th_agent_record device;
@@ -262,6 +265,9 @@ typedef TH_LIST_OF(void) th_any_list;
 static inline const char *th_field_column(const th_record_field *field) {
     return field->column ? field->column : field->name;
 }
+
+/* Whether the text is one of the field's choices, which it must have. */
+bool th_field_allows(const th_record_field *field, const char *text);
 
 /* A field's member in a record or an item, as the C type that its kind names. */
 #define TH_MEMBER(type, base, field) (*(type *)((char *)(base) + (field)->offset))

@@ -39,21 +39,12 @@ bool th_lose(th_writer *writer, th_record_type type, const char *what, unsigned 
 
 /* ---- Values ---- */
 
-static bool is_choice(const char *choices, const char *text) {
-    for (size_t size; *choices; choices += size + strspn(choices + size, ", ")) {
-        size = strcspn(choices, ",");
-        if (strncmp(choices, text, size) == 0 && !text[size])
-            return true;
-    }
-    return false;
-}
-
 static bool check_choice(th_writer *writer, th_record *record, const th_record_field *field,
                          th_error *error) {
     static const char *const codes[] = {"bad_agent_type",   "bad_target_arch", "bad_value_type",
                                         "bad_storage_type", "bad_operation",   "bad_level"};
     const char **text = &TH_MEMBER(const char *, record, field);
-    if (!is_choice(field->choices, *text)) {
+    if (!th_field_allows(field, *text)) {
         const char *code = "bad_value";
         for (size_t i = 0; i < TH_COUNT(codes); i++)
             code = th_text_is(codes[i] + strlen("bad_"), field->name) ? codes[i] : code;

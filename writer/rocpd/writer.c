@@ -161,10 +161,21 @@ static bool ensure_recording(th_writer *writer, th_error *error) {
             (begin_recording(writer, NULL, error) && is_usable(writer, error)));
 }
 
+static bool accept_unread(th_writer *writer, const char *tables, th_error *error) {
+    if (tables && !writer->options.lossy)
+        return th_fail(error, TH_BAD_DATA, "not_in_version",
+                       "recording: no schema that can be written has a place for the rows of "
+                       "%.200s; keep the file as it is, or choose lossy to leave them out",
+                       tables);
+    if (tables)
+        th_warn(writer->options.warnings, "dropped_tables", "the rows of %s are left out", tables);
+    return true;
+}
+
 bool th_writer_put(th_writer *writer, const th_record *record, th_error *error) {
     if (record->type == TH_RECORD_RECORDING)
-        return is_usable(writer, error) && begin_recording(writer, record->name, error) &&
-               is_usable(writer, error);
+        return is_usable(writer, error) && accept_unread(writer, record->unread_tables, error) &&
+               begin_recording(writer, record->name, error) && is_usable(writer, error);
     th_checked checked;
     if (!ensure_recording(writer, error) || !th_check(writer, record, &checked, error))
         return false;
