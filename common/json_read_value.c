@@ -88,7 +88,30 @@ static bool parse_exponent(const char *at, const char *end, int64_t *exponent) {
            *exponent < 1000;
 }
 
+/* Times in a trace nearly all have few digits and no exponent, and need no rounding. */
+static bool parse_plain_decimal(const char *at, const char *end, int scale, int64_t *value) {
+    const char *first = at, *point = NULL;
+    uint64_t digits = 0;
+    for (; at < end; at++) {
+        if ((unsigned)(*at - '0') < 10)
+            digits = digits * 10 + (unsigned)(*at - '0');
+        else if (*at == '.' && !point && at > first)
+            point = at;
+        else
+            return false;
+    }
+    int64_t zeros = scale - (point ? end - point - 1 : 0);
+    if (at == first || zeros < 0 || end - first + zeros > 18)
+        return false;
+    while (zeros--)
+        digits *= 10;
+    *value = (int64_t)digits;
+    return true;
+}
+
 bool th_parse_decimal(const char *text, size_t size, int scale, int64_t *value, bool *exact) {
+    if (!exact && parse_plain_decimal(text, text + size, scale, value))
+        return true;
     bool negative = size && *text == '-', round_up = false, whole = true;
     const char *end = text + size, *at = text + negative, *point = after_digits(at, end);
     const char *last = point < end && *point == '.' ? after_digits(point + 1, end) : point;
