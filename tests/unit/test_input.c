@@ -1,0 +1,247 @@
+/* Compression, encodings, and telling formats apart. */
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "common/array.h"
+#include "tests/support/formats.h"
+#include "writer/import/limits.h"
+
+#define FIRST "[{'ph':'X','name':'one','ts':1,'dur':1},\r\n\r\n"
+#define SECOND "{'ph':'X','name':'two','ts':2,'dur':1}]"
+
+static void append_gzip(th_buffer *out, const char *text, size_t size) {
+    z_stream stream = {.next_in = (Bytef *)text, .avail_in = (uInt)size};
+    deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
+    stream.next_out = (Bytef *)th_buffer_reserve(out, size + 100);
+    stream.avail_out = (uInt)size + 100;
+    ck_assert_int_eq(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    out->size += stream.total_out;
+    deflateEnd(&stream);
+}
+
+static void append_zstd(th_buffer *out, const char *text, size_t size) {
+    char *room = th_buffer_reserve(out, size + 100);
+    out->size += ZSTD_compress(room, size + 100, text, size, 1);
+}
+
+static void append_little_endian(th_buffer *out, const char *text, size_t size) {
+    th_buffer_append(out, "\xFF\xFE", out->size ? 0 : 2);
+    for (size_t i = 0; i < size; i++)
+        th_buffer_append(out, (char[]){text[i], 0}, 2);
+}
+
+static void append_big_endian(th_buffer *out, const char *text, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        th_buffer_append(out, (char[]){0, text[i]}, 2);
+}
+
+static void (*const codings[])(th_buffer *, const char *, size_t) = {
+    append_gzip, append_zstd, append_little_endian, append_big_endian};
+
+/* Three members, the middle one a megabyte of white space. */
+static th_buffer encode(int coding) {
+    th_buffer out = {0};
+    const char *parts[] = {test_json(FIRST), test_format("%1000000s", ""), test_json(SECOND)};
+    for (size_t i = 0; i < TH_COUNT(parts); i++)
+        codings[coding](&out, parts[i], strlen(parts[i]));
+    return out;
+}
+
+static test_conversion convert(th_buffer *bytes, th_input_options options) {
+    test_conversion result =
+        test_convert_bytes(bytes->data, bytes->size, options, TH_FORMAT_RECORDS);
+    th_buffer_free(bytes);
+    return result;
+}
+
+TEST_LOOP(every_coding_is_read_in_several_members, TH_COUNT(codings)) {
+    th_buffer bytes = encode(_i);
+    test_conversion result = convert(&bytes, (th_input_options){0});
+    ck_assert_msg(result.text, "%s", result.error.message);
+    ASSERT_LINES(2, result.text, "'region'");
+}
+
+TEST_LOOP(the_inflated_size_has_a_limit, 4) {
+    th_buffer bytes = encode(_i / 2);
+    size_t size = strlen(FIRST SECOND) + 1000000;
+    test_conversion result = convert(&bytes, (th_input_options){.size_limit = size - _i % 2});
+    ck_assert_int_eq(result.text == NULL, _i % 2);
+    if (!result.text)
+        ck_assert_str_eq(result.error.code, "input_too_large");
+}
+
+TEST_LOOP(cut_compression_is_refused_unless_lossy, 4) {
+    th_buffer bytes = encode(_i / 2);
+    bytes.size -= 20;
+    test_conversion result = convert(&bytes, (th_input_options){.lossy = _i % 2});
+    if (_i % 2) {
+        ASSERT_LINES(1, result.text, "'region'");
+        ck_assert_int_eq(th_warning_count(&result.warnings, "cut_compression"), 1);
+    } else {
+        ck_assert_str_eq(result.error.code, "bad_compression");
+    }
+}
+
+TEST(a_wrong_checksum_is_refused_even_if_lossy) {
+    th_buffer bytes = encode(0);
+    bytes.data[bytes.size - 6] ^= 1;
+    ck_assert_str_eq(convert(&bytes, (th_input_options){.lossy = true}).error.code,
+                     "bad_compression");
+}
+
+TEST_LOOP(layers_have_a_limit, 2) {
+    th_buffer bytes = encode(0);
+    for (int layers = 1; layers < TH_LIMIT_INPUT_LAYERS + _i; layers++) {
+        th_buffer outer = {0};
+        append_zstd(&outer, bytes.data, bytes.size);
+        th_buffer_free(&bytes);
+        bytes = outer;
+    }
+    ck_assert_int_eq(convert(&bytes, (th_input_options){0}).text == NULL, _i);
+}
+
+static bool stop(void *context, double done) {
+    (void)context, (void)done;
+    return false;
+}
+
+TEST(progress_can_stop_it) {
+    th_buffer bytes = encode(0);
+    ck_assert_int_eq(convert(&bytes, (th_input_options){.progress = {stop}}).error.status,
+                     TH_CANCELLED);
+}
+
+static const struct {
+    const char *text;
+    th_format format;
+    const char *code, *words;
+} samples[] = {
+    {"\xEF\xBB\xBF\n{'id':1,'type':'node'}", TH_FORMAT_RECORDS},
+    {"[{'type':'node'", TH_FORMAT_RECORDS},
+    {"{'type':'profile','traceEvents':[]}", TH_FORMAT_CHROME},
+    {"[ {}\n,{'type':'x','ph':'i'}", TH_FORMAT_CHROME},
+    {"[]", TH_FORMAT_CHROME},
+    {"SQLite format 3", TH_FORMAT_ROCPD},
+    {" \n", 0, "empty_input", "empty"},
+    {"{'a':1}", 0, "unknown_format", "traceEvents"},
+    {"[1,2]", 0, "unknown_format", "traceEvents"},
+    {"{a:1}", 0, "bad_json", "byte offset 1"},
+    {"hello", 0, "unknown_format", "rocpd"},
+    {"\n\4\x08\1\x10\2\n\2\x08\1", 0, "unsupported_format", "Perfetto"},
+    {"{'rocprofiler-sdk-tool':[]}", 0, "unsupported_format", "rocprofv3's JSON"},
+    {"'Kind','Agent_Id','Queue_Id'\n", 0, "unsupported_format", "rocprofv3's CSV"},
+    {"'Index','KernelName','gpu-id'\n", 0, "unsupported_format", "rocprof v1"},
+    {"NVIDIA Tegra Profiler Report 2024", 0, "unsupported_format", "Nsight"},
+    {"version https://git-lfs.github.com/spec/v1\n", 0, "unsupported_format", "git lfs pull"},
+    {"PK\3\4", 0, "unsupported_format", "zip"},
+};
+
+TEST_LOOP(the_format_is_told_from_the_content, TH_COUNT(samples)) {
+    const char *path = test_path("sample.db");
+    test_write_file(path, test_json(samples[_i].text), strlen(samples[_i].text));
+    th_error error;
+    th_detected detected;
+    if (samples[_i].code) {
+        ASSERT_FAILS(th_format_detect(path, &detected, &error), samples[_i].code);
+        ASSERT_CONTAINS(error.message, samples[_i].words);
+    } else {
+        ASSERT_OK(th_format_detect(path, &detected, &error));
+        ck_assert_int_eq(detected.format, samples[_i].format);
+    }
+}
+
+static const char *make_database(const char *sql) {
+    const char *path = test_path("what? #1 100%.db");
+    sqlite3 *db;
+    sqlite3_open(path, &db);
+    ck_assert_int_eq(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(db);
+    return path;
+}
+
+TEST(another_tools_database_is_named) {
+    th_error error;
+    th_detected detected;
+    const char *path = make_database("CREATE TABLE compute_workload(id)");
+    ASSERT_FAILS(th_format_detect(path, &detected, &error), "unsupported_format");
+    ASSERT_CONTAINS(error.message, "rocprof-compute");
+}
+
+TEST(a_compressed_rocpd_file_is_spooled_byte_for_byte) {
+    size_t size, spooled_size;
+    const char *file = test_read_file(make_database("CREATE TABLE rocpd_metadata(id)"), &size);
+    th_buffer bytes = {0};
+    append_zstd(&bytes, file, size);
+    th_error error;
+    th_memory_bytes memory = th_bytes_of_memory(bytes.data, bytes.size);
+    th_input *input = th_input_open(&memory.source, &(th_input_options){test_path("")}, &error);
+    ASSERT_OK(input);
+    ck_assert_int_eq(th_input_format(input), TH_FORMAT_ROCPD);
+    const char *spooled = test_read_file(th_input_file(input)->path, &spooled_size);
+    ck_assert_uint_eq(spooled_size, size);
+    ck_assert_mem_eq(spooled, file, size);
+    th_input_close(input);
+    th_buffer_free(&bytes);
+}
+
+/* ---- .rpd ---- */
+
+#define RPD                                                                                        \
+    "CREATE TABLE rocpd_api(id INTEGER PRIMARY KEY, pid, tid, start, end, apiName_id, args_id);"   \
+    "CREATE TABLE rocpd_op(id INTEGER PRIMARY KEY, gpuId, queueId, start, end, description_id,"    \
+    " opType_id);"                                                                                 \
+    "CREATE TABLE rocpd_api_ops(id INTEGER PRIMARY KEY, api_id, op_id);"
+
+static test_conversion convert_database(const char *sql, size_t cut) {
+    size_t size;
+    const char *file = test_read_file(make_database(sql), &size);
+    return test_convert_bytes(file, size - cut, (th_input_options){0}, TH_FORMAT_RECORDS);
+}
+
+TEST(an_rpd_file_maps_to_calls_work_and_counters) {
+    test_conversion result = convert_database(
+        RPD "CREATE TABLE rocpd_string(id INTEGER PRIMARY KEY, string);"
+            "CREATE TABLE rocpd_copyapi(api_ptr_id INTEGER PRIMARY KEY, size, dst, src);"
+            "CREATE TABLE rocpd_monitor(deviceType, deviceId, monitorType, start, value);"
+            "CREATE TABLE rocpd_stackframe(id); INSERT INTO rocpd_stackframe VALUES (1);"
+            "INSERT INTO rocpd_string VALUES (1, ''), (2, 'hipMemcpy'), (3, 'a=1 | b=x y'),"
+            " (4, 'UserMarker'), (5, 'step'), (6, 'CopyDeviceToHost'), (7, 'gemm'), (8, 'Barrier');"
+            "INSERT INTO rocpd_api VALUES (1, 7, 8, 10, 20, 2, 3), (2, 7, 8, 5, 90, 4, 5);"
+            "INSERT INTO rocpd_copyapi VALUES (1, 4096, '0x10', '0x20');"
+            "INSERT INTO rocpd_op VALUES (1, 3, 0, 30, 40, 1, 6), (2, 3, 0, 50, 60, 7, 99),"
+            " (3, 3, 0, 60, 70, 1, 8);"
+            "INSERT INTO rocpd_api_ops VALUES (1, 1, 1), (2, 1, 1);"
+            "INSERT INTO rocpd_monitor VALUES ('gpu', 3, 'sclk', 15, '800')",
+        0);
+    ck_assert_msg(result.text, "%s", result.error.message);
+    ASSERT_LINES(1, result.text, "'hipMemcpy'", "'stack_id':1", "'name':'b','value':'x y'");
+    ASSERT_LINES(1, result.text, "'name':'step'", "'user_annotation'");
+    ASSERT_LINES(1, result.text, "'memory_copy'", "'size':4096", "'dst_address':16",
+                 "'stack_id':1");
+    ASSERT_LINES(1, result.text, "'kernel_dispatch'", "'pid':7,'tid':8", "'start':50,'end':60");
+    ASSERT_LINES(1, result.text, "'pmc_event'", "'value':800,'timestamp':15");
+    ck_assert_int_eq(th_warning_count(&result.warnings, "ignored_barrier"), 1);
+    ck_assert_int_eq(th_warning_count(&result.warnings, "ignored_table"), 1);
+}
+
+static const char *const unfit_strings[] = {
+    "CREATE VIEW rocpd_string AS WITH RECURSIVE n(id) AS (SELECT 1 UNION SELECT id + 1 FROM n)"
+    " SELECT id, 'x' string FROM n",
+    "CREATE TABLE rocpd_string(id INTEGER PRIMARY KEY, string AS (hex(zeroblob(1e7))))",
+    "CREATE TABLE rocpd_string(_ROWID_, string)",
+    "CREATE TABLE rocpd_string(id)",
+};
+
+TEST_LOOP(an_rpd_file_runs_none_of_its_own_sql, TH_COUNT(unfit_strings)) {
+    test_conversion result = convert_database(test_format(RPD "%s", unfit_strings[_i]), 0);
+    ck_assert(!result.text);
+    ck_assert_str_eq(result.error.code, "bad_database");
+}
+
+TEST(an_rpd_file_that_is_cut_is_refused) {
+    test_conversion result = convert_database(RPD "CREATE TABLE rocpd_string(id, string)", 100);
+    ck_assert(!result.text);
+    ASSERT_CONTAINS(result.error.message, "cut short");
+}
