@@ -317,3 +317,13 @@ TEST(a_row_past_the_limit_is_refused) {
     th_writer_close(writer);
     free(value);
 }
+
+TEST(declarations_are_limited) {
+    th_writer *writer = open_with_thread(test_path("a.db"), TH_VERSION_4_0_0);
+    th_record range = {TH_RECORD_ADDRESS_RANGE, th_int(3), th_int(1), th_int(1)};
+    while (range.id.value <= TH_LIMIT_DECLARATIONS && th_writer_put(writer, &range, &error))
+        range.id.value++;
+    ck_assert_int_eq(range.id.value, TH_LIMIT_DECLARATIONS);
+    ck_assert_str_eq(error.code, "too_many_declarations");
+    th_writer_close(writer);
+}
