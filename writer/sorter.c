@@ -5,6 +5,7 @@
 
 #include "common/array.h"
 #include "common/file.h"
+#include "common/thread.h"
 
 enum { BLOCK_BYTES = 128 * 1024 };
 
@@ -27,16 +28,27 @@ typedef struct {
     char *block;
 } cursor;
 
+typedef struct {
+    th_buffer entries;
+    TH_ARRAY(slot) slots;
+} batch;
+
 struct th_sorter {
     const char *folder;
     size_t run_bytes;
-    th_buffer entries, staged;
-    TH_ARRAY(slot) slots, spare;
-    th_temporary file;
-    uint64_t file_size;
+    batch filling;
     TH_ARRAY(cursor) runs; /* while merging, a heap of those that are not used up */
-    bool reading;
+    uint64_t file_size;
     size_t given;
+    bool reading, writing;
+
+    /* While `writing`, these belong to the thread that sorts and writes a run. */
+    pthread_t thread;
+    batch full;
+    TH_ARRAY(slot) spare;
+    th_buffer staged;
+    th_temporary file;
+    th_error error;
 };
 
 const char *th_scratch_folder(const char *folder) {
@@ -53,15 +65,31 @@ th_sorter *th_sorter_open(const char *folder, size_t run_bytes, th_error *error)
     return sorter;
 }
 
+static void free_batch(batch *entries) {
+    th_buffer_free(&entries->entries);
+    free(entries->slots.items);
+    *entries = (batch){0};
+}
+
+static bool wait_for_run(th_sorter *sorter, th_error *error) {
+    if (sorter->writing)
+        pthread_join(sorter->thread, NULL);
+    sorter->writing = false;
+    if (sorter->error.status != TH_OK)
+        *error = sorter->error;
+    return sorter->error.status == TH_OK;
+}
+
 void th_sorter_close(th_sorter *sorter) {
     if (!sorter)
         return;
+    wait_for_run(sorter, &(th_error){0});
     TH_EACH (run, &sorter->runs)
         free(run->block);
     free(sorter->runs.items);
-    free(sorter->slots.items);
     free(sorter->spare.items);
-    th_buffer_free(&sorter->entries);
+    free_batch(&sorter->filling);
+    free_batch(&sorter->full);
     th_buffer_free(&sorter->staged);
     th_temporary_close(&sorter->file);
     free(sorter);
@@ -90,48 +118,62 @@ static void sort_slots(slot *slots, size_t count, slot *spare) {
                                                                           : spare[left++];
 }
 
-static bool sort_run(th_sorter *sorter, th_error *error) {
-    if (!TH_RESERVE(&sorter->spare, sorter->slots.count / 2 + 1))
+static bool sort_batch(th_sorter *sorter, batch *entries, th_error *error) {
+    if (!TH_RESERVE(&sorter->spare, entries->slots.count / 2 + 1))
         return th_fail_memory(error);
-    sort_slots(sorter->slots.items, sorter->slots.count, sorter->spare.items);
+    sort_slots(entries->slots.items, entries->slots.count, sorter->spare.items);
     return true;
 }
 
-static const header *entry_at(const th_sorter *sorter, size_t place) {
-    return (const header *)(sorter->entries.data + sorter->slots.items[place].offset);
+static const header *entry_at(const batch *entries, size_t place) {
+    return (const header *)(entries->entries.data + entries->slots.items[place].offset);
 }
 
-static bool write_run(th_sorter *sorter, th_error *error) {
-    if (!sort_run(sorter, error) ||
-        (!sorter->file.path && !th_temporary_open(&sorter->file, sorter->folder, 0600, error)))
-        return false;
-    cursor run = {.at = sorter->file_size, .end = sorter->file_size + sorter->entries.size};
+static void *write_run(void *argument) {
+    th_sorter *sorter = argument;
+    batch *full = &sorter->full;
     th_buffer *staged = &sorter->staged;
-    for (size_t i = 0; i < sorter->slots.count; i++) {
-        const header *entry = entry_at(sorter, i);
+    bool ok = sort_batch(sorter, full, &sorter->error);
+    for (size_t i = 0; ok && i < full->slots.count; i++) {
+        const header *entry = entry_at(full, i);
         th_buffer_append(staged, entry, stored_size(entry->size));
-        if (staged->size < BLOCK_BYTES && i + 1 < sorter->slots.count)
+        if (staged->size < BLOCK_BYTES && i + 1 < full->slots.count)
             continue;
-        if (!th_write_all(sorter->file.fd, staged->data, staged->size, error))
-            return false;
+        ok = staged->failed
+                 ? th_fail_memory(&sorter->error)
+                 : th_write_all(sorter->file.fd, staged->data, staged->size, &sorter->error);
         staged->size = 0;
     }
+    full->entries.size = full->slots.count = 0;
+    return NULL;
+}
+
+static bool start_run(th_sorter *sorter, th_error *error) {
+    if (!wait_for_run(sorter, error) ||
+        (!sorter->file.path && !th_temporary_open(&sorter->file, sorter->folder, 0600, error)))
+        return false;
+    batch full = sorter->filling;
+    sorter->filling = sorter->full;
+    sorter->full = full;
+    cursor run = {.at = sorter->file_size, .end = sorter->file_size + full.entries.size};
     sorter->file_size = run.end;
-    sorter->entries.size = sorter->slots.count = 0;
-    return (!staged->failed && TH_PUSH(&sorter->runs, run)) || th_fail_memory(error);
+    if (!TH_PUSH(&sorter->runs, run))
+        return th_fail_memory(error);
+    return sorter->writing = th_thread_start(&sorter->thread, write_run, sorter, error);
 }
 
 void *th_sorter_add(th_sorter *sorter, th_sort_key key, size_t size, th_error *error) {
+    batch *filling = &sorter->filling;
     size_t stored = stored_size(size);
-    if (sorter->slots.count && sorter->entries.size + stored >= sorter->run_bytes &&
-        !write_run(sorter, error))
+    if (filling->slots.count && filling->entries.size + stored >= sorter->run_bytes &&
+        !start_run(sorter, error))
         return NULL;
-    char *room = th_buffer_reserve(&sorter->entries, stored);
-    if (!room || !TH_PUSH(&sorter->slots, (slot){key, sorter->entries.size})) {
+    char *room = th_buffer_reserve(&filling->entries, stored);
+    if (!room || !TH_PUSH(&filling->slots, (slot){key, filling->entries.size})) {
         (void)th_fail_memory(error);
         return NULL;
     }
-    sorter->entries.size += stored;
+    filling->entries.size += stored;
     memset(room + stored - 8, 0, 8);
     *(header *)room = (header){key, size};
     return room + sizeof(header);
@@ -179,9 +221,10 @@ static void sift_down(cursor *heap, size_t count, size_t place) {
 }
 
 static bool start_merge(th_sorter *sorter, th_error *error) {
-    if (!write_run(sorter, error))
+    if (!start_run(sorter, error) || !wait_for_run(sorter, error))
         return false;
-    th_buffer_free(&sorter->entries);
+    free_batch(&sorter->filling);
+    free_batch(&sorter->full);
     for (size_t i = sorter->runs.count; i-- > 0;) {
         cursor *run = &sorter->runs.items[i];
         if (!(run->block = malloc(BLOCK_BYTES)))
@@ -230,13 +273,14 @@ static bool next_merged(th_sorter *sorter, th_sorted *entry, th_error *error) {
 
 bool th_sorter_next(th_sorter *sorter, th_sorted *entry, th_error *error) {
     *entry = (th_sorted){0};
-    if (!sorter->reading && !(sorter->file.path ? start_merge : sort_run)(sorter, error))
+    if (!sorter->reading && !(sorter->runs.count ? start_merge(sorter, error)
+                                                 : sort_batch(sorter, &sorter->filling, error)))
         return false;
     sorter->reading = true;
     if (sorter->file.path)
         return next_merged(sorter, entry, error);
-    if (sorter->given < sorter->slots.count) {
-        const header *held = entry_at(sorter, sorter->given++);
+    if (sorter->given < sorter->filling.slots.count) {
+        const header *held = entry_at(&sorter->filling, sorter->given++);
         *entry = (th_sorted){held->key, held + 1, held->size};
     }
     return true;

@@ -1,5 +1,6 @@
-/* Puts any number of entries in order, in bounded memory: sorted runs go to a temporary file, and
- * are merged as they are read. Entries with equal keys keep their order. */
+/* Puts any number of entries in order, in bounded memory: a thread writes sorted runs to a
+ * temporary file, and they are merged as they are read. Entries with equal keys keep their order.
+ */
 #pragma once
 
 #include <stddef.h>

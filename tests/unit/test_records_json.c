@@ -114,3 +114,21 @@ TEST(the_demo_comes_back_from_its_records_unchanged) {
     th_exporter_close(exporter);
     th_buffer_free(&text);
 }
+
+TEST(the_manual_has_every_field_and_an_example_that_works) {
+    const char *manual = test_read_file("docs/uploads.md", NULL);
+    for (const th_record_shape *shape = th_record_shapes;
+         shape < th_record_shapes + TH_RECORD_TYPE_COUNT; shape++) {
+        const char *row = test_format("| `%s`", shape->name);
+        for (size_t i = 0; i < shape->field_count; i++) {
+            const char *field = test_format("`%s`", shape->fields[i].name);
+            ck_assert_msg(TEST_LINES(manual, row, field) ||
+                              (th_record_is_event(shape - th_record_shapes) &&
+                               TEST_LINES(manual, "| Every event", field)),
+                          "%s of %s is missing", field, shape->name);
+        }
+    }
+    const char *example = strstr(manual, "```json") + strlen("```json");
+    const char *text = test_format("%.*s", (int)strcspn(example, "`"), example);
+    ASSERT_LINES(1, test_convert(text, TH_FORMAT_RECORDS).text, "'kernel_dispatch'");
+}
