@@ -1,0 +1,241 @@
+#include "reader/store/table_walk.h"
+
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/file.h"
+#include "common/limits.h"
+#include "reader/store/bytes.h"
+
+enum {
+    INTERIOR = 0x05,
+    LEAF = 0x0D,
+    INTERIOR_HEADER = 12,
+    LEAF_HEADER = 8,
+    DEEPEST = 20,          /* as in SQLite */
+    BATCH_BYTES = 1 << 17, /* neighbouring pages are read together, up to what stays in the cache */
+    SLACK = 32,            /* after each buffer, so that a value may be read before it is checked */
+};
+
+typedef struct {
+    const th_table_walk *walk;
+    const th_snapshot *snapshot;
+    const char *table;
+    th_error *error;
+    /* The wanted columns in stored order. */
+    struct {
+        int column;
+        th_cell *cell;
+    } picks[TH_MOST_WANTED_COLUMNS];
+    size_t pick_count;
+    th_cell cells[TH_MOST_WANTED_COLUMNS];
+    uint8_t *batches[DEEPEST];
+    th_buffer spilled;
+    uint64_t pages_read;
+    bool has_rows;
+    int64_t last_id;
+} walker;
+
+static bool damaged(const walker *w, const char *fault) {
+    return th_fail(
+        w->error, TH_BAD_DATA, "damaged_trace",
+        "the trace is damaged (%s in table %.120s); copy it again from where it was recorded",
+        fault, w->table);
+}
+
+static bool read_pages(walker *w, uint32_t first, size_t count, uint8_t *out) {
+    const th_snapshot *snapshot = w->snapshot;
+    w->pages_read += count; /* more than the file has means a cycle */
+    if (first < 2 || first - 1 + count > snapshot->page_count ||
+        w->pages_read > snapshot->page_count)
+        return damaged(w, "a bad page number");
+    size_t size = count * snapshot->page_size;
+    int64_t got = th_read_at(snapshot->fd, out, size, (uint64_t)(first - 1) * snapshot->page_size);
+    if (got < 0)
+        return th_fail_errno(w->error, "cannot read the trace");
+    return (size_t)got == size || damaged(w, "a missing page");
+}
+
+static inline uint64_t value_size(uint64_t type) {
+    static const uint8_t fixed[12] = {0, 1, 2, 3, 4, 6, 8, 8};
+    return type < 12 ? fixed[type] : (type - 12) / 2;
+}
+
+static inline void decode_value(th_cell *cell, uint64_t type, const uint8_t *at, uint64_t size) {
+    uint64_t bits;
+    memcpy(&bits, at, sizeof bits);
+    bits = __builtin_bswap64(bits);
+    if (type - 1 < 7) { /* a real is its eight bytes, as the widest integer is */
+        cell->kind = type == 7 ? TH_VALUE_REAL : TH_VALUE_INTEGER;
+        cell->integer = (int64_t)bits >> (64 - 8 * size);
+    } else if (type >= 12) {
+        *cell = (th_cell){TH_VALUE_TEXT, (uint32_t)size, .text = (const char *)at};
+    } else {
+        cell->kind = type == 8 || type == 9 ? TH_VALUE_INTEGER : TH_VALUE_NULL;
+        cell->integer = type == 9;
+    }
+}
+
+/* False if a wanted value does not lie within `size` bytes. */
+static inline bool decode_record(walker *w, const uint8_t *record, uint64_t size) {
+    uint64_t offset, type = 0, length = 0;
+    const uint8_t *types = th_varint(record, &offset);
+    if (offset > size)
+        return false;
+    const uint8_t *types_end = record + offset;
+    int column = 0;
+    for (size_t i = 0; i < w->pick_count; i++) {
+        for (int wanted = w->picks[i].column; column <= wanted; column++) {
+            if (types >= types_end) /* the column was added after this row was written */
+                type = 0;
+            else if (*types < 0x80)
+                type = *types++;
+            else
+                types = th_varint(types, &type);
+            length = value_size(type);
+            offset += length;
+            if (offset > size)
+                return false;
+        }
+        decode_value(w->picks[i].cell, type, record + offset - length, length);
+    }
+    return true;
+}
+
+/* How much of a record stands on its leaf page. */
+static uint64_t local_size(uint64_t size, uint32_t usable) {
+    uint64_t most = usable - 35, least = (usable - 12) * 32 / 255 - 23;
+    if (size <= most)
+        return size;
+    uint64_t filling = least + (size - least) % (usable - 4);
+    return filling <= most ? filling : least;
+}
+
+static bool decode_spilled(walker *w, const uint8_t *local, uint64_t local_bytes, uint64_t size) {
+    if (size > TH_LIMIT_ROW_BYTES)
+        return th_fail(w->error, TH_BAD_DATA, "row_too_large",
+                       "a row of table %.120s is over the limit of %d MiB, or the trace is damaged",
+                       w->table, (int)(TH_LIMIT_ROW_BYTES / TH_MIB));
+    uint32_t page_size = w->snapshot->page_size, carried = w->snapshot->usable_size - 4;
+    uint8_t *record = (uint8_t *)th_buffer_reserve(&w->spilled, size + page_size + SLACK);
+    if (!record)
+        return th_fail_memory(w->error);
+    memcpy(record, local, local_bytes);
+    uint32_t next = th_big_endian_32(local + local_bytes);
+    for (uint64_t filled = local_bytes; filled < size; filled += carried) {
+        if (!read_pages(w, next, 1, record + filled))
+            return false;
+        next = th_big_endian_32(record + filled);
+        memmove(record + filled, record + filled + 4, carried);
+    }
+    return decode_record(w, record, size) || damaged(w, "a bad row");
+}
+
+static bool walk_leaf(walker *w, const uint8_t *page, uint32_t count) {
+    uint32_t usable = w->snapshot->usable_size;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t offset = th_big_endian_16(page + LEAF_HEADER + 2 * i);
+        if (offset >= usable)
+            return damaged(w, "a bad row offset");
+        uint64_t size, id;
+        const uint8_t *record = th_varint(th_varint(page + offset, &size), &id);
+        uint64_t local = local_size(size, usable);
+        if ((uint64_t)(record - page) + local + (local < size ? 4 : 0) > usable)
+            return damaged(w, "a row that leaves its page");
+        if (w->has_rows && (int64_t)id <= w->last_id)
+            return damaged(w, "rows out of order");
+        w->has_rows = true;
+        w->last_id = (int64_t)id;
+        if (!decode_record(w, record, local) &&
+            !(local < size ? decode_spilled(w, record, local, size) : damaged(w, "a bad row")))
+            return false;
+        if (!w->walk->visit(w->walk->context, (int64_t)id, w->cells, w->error))
+            return false;
+    }
+    return true;
+}
+
+/* Checks a page's header, and gives its number of cells. */
+static bool count_cells(const walker *w, const uint8_t *page, uint32_t *count) {
+    *count = th_big_endian_16(page + 3);
+    return ((*page == LEAF || *page == INTERIOR) &&
+            INTERIOR_HEADER + 2 * *count <= w->snapshot->usable_size) ||
+           damaged(w, "a page of the wrong kind");
+}
+
+/* An interior page with `count` cells has children 0 to `count`. 0 is no page. */
+static uint32_t child_page(const walker *w, const uint8_t *page, uint32_t count, uint32_t child) {
+    uint32_t offset = child == count ? 8 : th_big_endian_16(page + INTERIOR_HEADER + 2 * child);
+    return offset + 4 <= w->snapshot->usable_size ? th_big_endian_32(page + offset) : 0;
+}
+
+static bool walk_pages(walker *w, uint32_t first, size_t count, int depth);
+
+static bool walk_interior(walker *w, const uint8_t *page, uint32_t count, int depth) {
+    uint32_t most = BATCH_BYTES / w->snapshot->page_size;
+    for (uint32_t child = 0, run; child <= count; child += run) {
+        uint32_t first = child_page(w, page, count, child);
+        run = 1;
+        while (run < most && child + run <= count &&
+               child_page(w, page, count, child + run) == first + run)
+            run++;
+        if (!walk_pages(w, first, run, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+static bool walk_pages(walker *w, uint32_t first, size_t count, int depth) {
+    if (depth == DEEPEST)
+        return damaged(w, "a tree that is too deep");
+    if (!w->batches[depth] && !(w->batches[depth] = calloc(1, BATCH_BYTES + SLACK)))
+        return th_fail_memory(w->error);
+    if (!read_pages(w, first, count, w->batches[depth]))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *page = w->batches[depth] + i * w->snapshot->page_size;
+        uint32_t cells;
+        if (!count_cells(w, page, &cells) ||
+            !(*page == LEAF ? walk_leaf(w, page, cells) : walk_interior(w, page, cells, depth)))
+            return false;
+    }
+    return w->walk->advance(w->walk->context, count, w->error);
+}
+
+bool th_walk_table(const th_table_walk *walk, th_error *error) {
+    if (!walk->table->name)
+        return true;
+    walker w = {
+        .walk = walk, .snapshot = walk->snapshot, .table = walk->table->name, .error = error};
+    for (int column = 0; column < walk->table->column_count; column++)
+        for (size_t i = 0; i < walk->wanted_count; i++)
+            if (walk->wanted[i] && strcmp(walk->wanted[i], walk->table->columns[column]) == 0) {
+                w.picks[w.pick_count].column = column;
+                w.picks[w.pick_count++].cell = &w.cells[i];
+            }
+    bool ok = walk_pages(&w, walk->table->root_page, 1, 0);
+    for (int depth = 0; depth < DEEPEST; depth++)
+        free(w.batches[depth]);
+    th_buffer_free(&w.spilled);
+    return ok;
+}
+
+bool th_estimate_rows(const th_snapshot *snapshot, const th_stored_table *table, uint64_t *rows,
+                      th_error *error) {
+    *rows = 0;
+    if (!table->name)
+        return true;
+    walker w = {.snapshot = snapshot, .table = table->name, .error = error};
+    uint8_t *page = malloc(snapshot->page_size);
+    bool ok = page || th_fail_memory(error);
+    uint64_t leaves = 1;
+    uint32_t number = table->root_page, cells = 0;
+    while (ok && (ok = read_pages(&w, number, 1, page) && count_cells(&w, page, &cells)) &&
+           *page == INTERIOR) {
+        leaves = TH_MIN(leaves * (cells + 1), snapshot->page_count);
+        number = child_page(&w, page, cells, cells / 2);
+    }
+    *rows = leaves * cells;
+    free(page);
+    return ok;
+}
