@@ -16,6 +16,13 @@
 /* -1, 0 or 1, for comparison functions. */
 #define TH_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define TH_SWAP(a, b)                                                                              \
+    do {                                                                                           \
+        __typeof__(a) held = (a);                                                                  \
+        (a) = (b);                                                                                 \
+        (b) = held;                                                                                \
+    } while (0)
+
 #define TH_ARRAY(type)                                                                             \
     struct {                                                                                       \
         __typeof__(type) *items;                                                                   \

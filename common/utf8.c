@@ -47,3 +47,30 @@ void th_utf8_append_code_point(th_buffer *out, uint32_t code_point) {
     while (more--)
         th_buffer_append_char(out, (char)(0x80 | (code_point >> 6 * more & 0x3F)));
 }
+
+/* Steps over a character, and gives the lower case of one of two bytes; any other goes by bytes. */
+static uint32_t next_folded(const unsigned char **at) {
+    uint32_t code = *(*at)++;
+    if (code < 0xC2 || code >= 0xE0 || (**at & 0xC0) != 0x80)
+        return code - 'A' < 26 ? code + 32 : code < 0x80 ? code : code << 16;
+    code = (code & 0x1F) << 6 | (*(*at)++ & 0x3F);
+    if ((code - 0xC0 < 31 && code != 0xD7) || code - 0x391 < 27 || code - 0x410 < 32)
+        return code + 32;
+    return code - 0x400 < 16 ? code + 80 : code;
+}
+
+bool th_utf8_contains_any_case(const char *text, const char *part) {
+    const char *end = part;
+    while (*end && !(*end & 0x80))
+        end++;
+    if (!*end)
+        return strcasestr(text, part);
+    for (; *text; text++) {
+        const unsigned char *at = (const unsigned char *)text,
+                            *wanted = (const unsigned char *)part;
+        while (*at && next_folded(&at) == next_folded(&wanted))
+            if (!*wanted)
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,103 @@
+#include "reader/index/cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "reader/index/builder/build.h"
+
+typedef struct {
+    const th_snapshot *snapshot;
+    const th_index_source *sources;
+    size_t count;
+    const th_trace_options *options;
+    char *path; /* NULL without a cache */
+    th_index_file *file;
+} request;
+
+/* True, with no file, if there is no usable index. */
+static bool look_in_cache(request *wanted, th_error *error) {
+    int fd = wanted->path ? open(wanted->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return true;
+    th_cache_touch(fd);
+    wanted->file = th_index_file_open(fd, wanted->path, wanted->snapshot->cache_key, wanted->count,
+                                      false, error);
+    close(fd);
+    return wanted->file || strcmp(error->code, "bad_index") == 0;
+}
+
+static bool build(request *wanted, th_error *error) {
+    const th_snapshot *snapshot = wanted->snapshot;
+    th_index_writer writer;
+    bool ok =
+        th_index_writer_open(&writer, wanted->options, error) &&
+        th_build_indexes(snapshot, wanted->sources, wanted->count, wanted->options, &writer, error);
+    ok = th_snapshot_confirm(snapshot, ok, error) &&
+         th_index_writer_finish(&writer, snapshot->cache_key, wanted->path, error) &&
+         (wanted->file = th_index_file_open(writer.file.fd, wanted->path, snapshot->cache_key,
+                                            wanted->count, true, error));
+    th_index_writer_close(&writer);
+    return ok;
+}
+
+/* The lock only saves work: two builds of one index would do no harm. */
+static bool take_build_lock(const request *wanted, th_temporary *lock, th_error *error) {
+    char *path;
+    if (asprintf(&path, "%s/" TH_TEMPORARY_PREFIX "%016" PRIx64 ".lock", wanted->options->cache_dir,
+                 wanted->snapshot->cache_key) < 0)
+        return th_fail_memory(error);
+    *lock = (th_temporary){path, open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
+    if (lock->fd < 0)
+        return th_fail_errno(error, "cannot write to the cache folder %s",
+                             wanted->options->cache_dir);
+    const struct timespec pause = th_timespec(5 * TH_MILLISECOND);
+    while (flock(lock->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (!th_progress_report(&wanted->options->progress, 0, error))
+            return false;
+        nanosleep(&pause, NULL);
+    }
+    return true;
+}
+
+static bool build_once(request *wanted, th_error *error) {
+    if (wanted->options->never_build)
+        return th_fail_not_indexed(error);
+    if (!wanted->path)
+        return build(wanted, error);
+    th_temporary lock = {0};
+    bool ok = th_make_folders(wanted->options->cache_dir, 0700, error) &&
+              take_build_lock(wanted, &lock, error) && look_in_cache(wanted, error) &&
+              (wanted->file || build(wanted, error));
+    th_temporary_close(&lock);
+    return ok;
+}
+
+th_index_file *th_index_obtain(const th_snapshot *snapshot, const th_index_source *sources,
+                               size_t count, const th_trace_options *options, th_error *error) {
+    request wanted = {snapshot, sources, count, options};
+    if (options->cache_dir &&
+        !(wanted.path = th_snapshot_cache_path(snapshot, options->cache_dir, "index")))
+        (void)th_fail_memory(error);
+    else if (look_in_cache(&wanted, error) && !wanted.file)
+        build_once(&wanted, error);
+    free(wanted.path);
+    return wanted.file;
+}
+
+bool th_trace_is_indexed(const char *path, const char *cache_dir) {
+    th_snapshot snapshot;
+    th_error ignored;
+    char *index = th_snapshot_open(&snapshot, path, &ignored) && cache_dir
+                      ? th_snapshot_cache_path(&snapshot, cache_dir, "index")
+                      : NULL;
+    bool found = index && access(index, R_OK) == 0;
+    free(index);
+    th_snapshot_close(&snapshot);
+    return found;
+}

@@ -1,0 +1,132 @@
+#include "reader/info/info.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/array.h"
+#include "common/number.h"
+#include "reader/secrets.h"
+
+bool th_statement_value(sqlite3_stmt *row, int column, th_value *value, th_error *error) {
+    sqlite3_value *stored = sqlite3_column_value(row, column);
+    switch (sqlite3_value_type(stored)) {
+    case SQLITE_NULL:
+        *value = (th_value){TH_VALUE_NULL};
+        return true;
+    case SQLITE_INTEGER:
+        *value = (th_value){TH_VALUE_INTEGER, .integer = sqlite3_value_int64(stored)};
+        return true;
+    case SQLITE_FLOAT:
+        *value = (th_value){TH_VALUE_REAL, .real = sqlite3_value_double(stored)};
+        return true;
+    default:
+        *value = (th_value){TH_VALUE_TEXT, .text = (const char *)sqlite3_value_text(stored)};
+        value->size = (uint32_t)sqlite3_value_bytes(stored);
+        return value->text || th_fail_memory(error);
+    }
+}
+
+static bool keep_text(th_info *info, const char *column, bool is_process, th_value *value) {
+    th_buffer hidden = {0};
+    bool is_command = is_process && strcmp(column, "command") == 0;
+    if (is_command || (is_process && strcmp(column, "environment") == 0)) {
+        (is_command ? th_hide_command : th_hide_environment)(value->text, value->size, &hidden);
+        *value = (th_value){TH_VALUE_TEXT, (uint32_t)hidden.size, .text = hidden.data};
+    }
+    value->text = hidden.failed ? NULL : th_arena_copy(&info->text, value->text, value->size);
+    th_buffer_free(&hidden);
+    return value->text;
+}
+
+static bool read_rows(th_info *info, sqlite3_stmt *rows, bool is_process, th_error *error) {
+    TH_ARRAY(int64_t) ids = {0};
+    TH_ARRAY(th_value) cells = {0};
+    int result = SQLITE_DONE, id_column = th_stored_column(info->table, "id");
+    bool ok = true;
+    while (ok && (result = sqlite3_step(rows)) == SQLITE_ROW) {
+        ok = TH_PUSH(&ids, sqlite3_column_int64(rows, id_column));
+        for (int i = 0; ok && i < info->table->column_count; i++) {
+            th_value value;
+            ok = th_statement_value(rows, i, &value, error) &&
+                 (value.kind != TH_VALUE_TEXT ||
+                  keep_text(info, info->table->columns[i], is_process, &value)) &&
+                 TH_PUSH(&cells, value);
+        }
+    }
+    info->ids = ids.items;
+    info->cells = cells.items;
+    info->count = ok ? ids.count : 0;
+    return !ok ? th_fail_memory(error)
+               : result == SQLITE_DONE || th_fail_reading(error, sqlite3_db_handle(rows), result);
+}
+
+bool th_info_load(th_info *info, sqlite3 *db, const th_layout *layout, th_stored kind,
+                  th_error *error) {
+    info->table = &layout->tables[kind];
+    if (!info->table->name)
+        return true;
+    char *sql = sqlite3_mprintf("SELECT * FROM main.\"%w\" ORDER BY id", info->table->name);
+    sqlite3_stmt *rows = NULL;
+    int result = sql ? sqlite3_prepare_v2(db, sql, -1, &rows, NULL) : SQLITE_NOMEM;
+    bool ok = result == SQLITE_OK ? read_rows(info, rows, kind == TH_STORED_PROCESS, error)
+                                  : th_fail_reading(error, db, result);
+    sqlite3_finalize(rows);
+    sqlite3_free(sql);
+    return ok;
+}
+
+void th_info_free(th_info *info) {
+    free(info->ids);
+    free(info->cells);
+    th_arena_free(&info->text);
+    *info = (th_info){0};
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return TH_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+th_ordinal th_info_find(const th_info *info, int64_t id) {
+    const int64_t *found =
+        info->count ? bsearch(&id, info->ids, info->count, sizeof id, compare_ids) : NULL;
+    return found ? (th_ordinal)(found - info->ids) : TH_NO_ROW;
+}
+
+th_value th_info_cell(const th_info *info, th_ordinal row, const char *column) {
+    int position = row == TH_NO_ROW ? -1 : th_stored_column(info->table, column);
+    return position < 0 ? (th_value){TH_VALUE_NULL}
+                        : info->cells[(size_t)row * info->table->column_count + position];
+}
+
+int64_t th_info_integer(const th_info *info, th_ordinal row, const char *column) {
+    th_value value = th_info_cell(info, row, column);
+    return value.kind == TH_VALUE_INTEGER ? value.integer : TH_UNSET;
+}
+
+const char *th_info_text(const th_info *info, th_ordinal row, const char *column) {
+    th_value value = th_info_cell(info, row, column);
+    return value.kind == TH_VALUE_TEXT && *value.text ? value.text : NULL;
+}
+
+bool th_info_is_gpu(const th_info *agents, th_ordinal row) {
+    const char *type = th_info_text(agents, row, "type");
+    return row != TH_NO_ROW && (!type || strcmp(type, "GPU") == 0);
+}
+
+int64_t th_info_rank(const th_info *processes, th_ordinal row) {
+    static const char *const names[] = {"RANK",        "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
+                                        "PMI_RANK",    "MV2_COMM_WORLD_RANK",  "PALS_RANKID",
+                                        "SLURM_PROCID"};
+    /* th_hide_environment wrote this text, so its spelling is known. */
+    const char *environment = th_info_text(processes, row, "environment");
+    for (size_t i = 0; environment && i < TH_COUNT(names); i++) {
+        char key[40];
+        int size = snprintf(key, sizeof key, "\"%s\":", names[i]);
+        const char *value = strstr(environment, key);
+        value = value ? value + size + (value[size] == '"') : "";
+        int64_t rank;
+        if (th_parse_integer(value, strcspn(value, "\",}"), &rank))
+            return rank;
+    }
+    return TH_UNSET;
+}
