@@ -1,0 +1,88 @@
+/* An event's arguments and counter values. */
+#include <stdlib.h>
+
+#include "reader/details/event.h"
+
+static bool send_argument(th_event *event, size_t attached, th_sink *sink, th_error *error) {
+    sqlite3_stmt *row;
+    if (!th_event_attached_row(event, TH_ATTACHED_ARGUMENTS, attached, &row, error))
+        return false;
+    th_value values[] = {
+        th_event_column(event, TH_STORED_ARG, row, "position"),
+        th_event_column(event, TH_STORED_ARG, row, "type"),
+        th_event_column(event, TH_STORED_ARG, row, "name"),
+        th_event_column(event, TH_STORED_ARG, row, "value"),
+        th_row_json(&event->scratch, th_event_column(event, TH_STORED_ARG, row, "extdata"))};
+    return th_event_send(event, sink, values, error);
+}
+
+bool th_event_arguments(th_event *event, th_page page, th_sink *sink, th_error *error) {
+    static const th_field fields[] = {{"position"}, {"type"}, {"name"}, {"value"}, {"extdata"}};
+    size_t *order, count;
+    bool ok =
+        th_event_order_attached(event, TH_ATTACHED_ARGUMENTS, "position", &order, &count, error) &&
+        TH_BEGIN(sink, fields, count, error);
+    th_stretch wanted = th_page_of(page, count);
+    for (size_t i = wanted.first; ok && i < wanted.end; i++)
+        ok = send_argument(event, order[i], sink, error);
+    return count ? th_event_confirm(event, ok, error) : ok;
+}
+
+typedef struct {
+    th_ordinal pmc;
+    double value;
+    int64_t instances;
+} counter;
+
+typedef TH_ARRAY(counter) counter_list;
+
+/* A dispatch has a value for each hardware instance, and the counter's value is their sum. */
+static bool read_counters(th_event *event, counter_list *counters, th_error *error) {
+    size_t *order, count;
+    if (!th_event_order_attached(event, TH_ATTACHED_COUNTERS, "pmc_id", &order, &count, error))
+        return false;
+    bool summed = th_ref_type(event->self.ref) == TH_EVENT_KERNEL_DISPATCH;
+    for (size_t i = 0; i < count; i++) {
+        sqlite3_stmt *row;
+        if (!th_event_attached_row(event, TH_ATTACHED_COUNTERS, order[i], &row, error))
+            return false;
+        th_value id = th_event_column(event, TH_STORED_PMC_EVENT, row, "pmc_id"),
+                 value = th_event_column(event, TH_STORED_PMC_EVENT, row, "value");
+        counter own = {id.kind == TH_VALUE_INTEGER
+                           ? th_info_find(&event->self.part->infos[TH_STORED_PMC], id.integer)
+                           : TH_NO_ROW,
+                       value.kind == TH_VALUE_REAL      ? value.real
+                       : value.kind == TH_VALUE_INTEGER ? (double)value.integer
+                                                        : NAN,
+                       1};
+        counter *last = counters->count ? &counters->items[counters->count - 1] : NULL;
+        if (summed && last && last->pmc == own.pmc) {
+            last->value += own.value;
+            last->instances++;
+        } else if (!TH_PUSH(counters, own)) {
+            return th_fail_memory(error);
+        }
+    }
+    return true;
+}
+
+bool th_event_counters(th_event *event, th_page page, th_sink *sink, th_error *error) {
+    static const th_field fields[] = {{"pmc"}, {"name"}, {"value"}, {"units"}, {"instances"}};
+    const th_part *part = event->self.part;
+    const th_info *pmcs = &part->infos[TH_STORED_PMC];
+    counter_list counters = {0};
+    bool ok = read_counters(event, &counters, error);
+    ok = (ok && !counters.count ? true : th_event_confirm(event, ok, error)) &&
+         TH_BEGIN(sink, fields, counters.count, error);
+    th_stretch wanted = th_page_of(page, counters.count);
+    for (size_t i = wanted.first; ok && i < wanted.end; i++) {
+        const counter *own = &counters.items[i];
+        th_value values[] = {TH_ID_VALUE(th_id_of_info(part, TH_STORED_PMC, own->pmc)),
+                             th_info_cell(pmcs, own->pmc, "name"), th_fraction(own->value),
+                             th_string(th_info_text(pmcs, own->pmc, "units")),
+                             th_number(own->instances)};
+        ok = th_event_send(event, sink, values, error);
+    }
+    free(counters.items);
+    return ok;
+}

@@ -1,0 +1,256 @@
+/* Where tracks are shown: machine > process or GPU > track, each track with a name of its own. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "reader/rows.h"
+
+static th_ordinal row_of(const th_track_view *view, th_stored table) {
+    return view->track->place.rows[table];
+}
+
+static const char *text_of(const th_track_view *view, th_stored table, const char *column) {
+    return th_info_text(&view->part->infos[table], row_of(view, table), column);
+}
+
+static int64_t integer_of(const th_track_view *view, th_stored table, const char *column) {
+    return th_info_integer(&view->part->infos[table], row_of(view, table), column);
+}
+
+typedef struct {
+    th_trace *trace;
+    th_keys machine_keys, gpu_keys, names;
+    th_buffer key;
+} arranger;
+
+/* TH_NO_ROW gives the machine of all that names no node. */
+static uint32_t find_machine(arranger *a, const th_part *part, th_ordinal node) {
+    const th_info *nodes = &part->infos[TH_STORED_NODE];
+    const char *key = th_info_text(nodes, node, "machine_id") ?: th_info_text(nodes, node, "hostname") ?: "";
+    uint32_t number = th_keys_add(&a->machine_keys, key, strlen(key));
+    const char *name = th_info_text(nodes, node, "hostname") ?: th_info_text(nodes, node, "name") ?: *key ? key : "Unknown node";
+    bool is_new = number == a->trace->machines.count;
+    return is_new && !TH_PUSH(&a->trace->machines,
+                              (th_machine){th_id_of_info(part, TH_STORED_NODE, node), name})
+               ? TH_NO_KEY
+               : number;
+}
+
+static uint32_t machine_of(arranger *a, const th_part *part, th_ordinal node) {
+    return node == TH_NO_ROW ? find_machine(a, part, node) : part->machine_of_node[node];
+}
+
+static bool find_gpu(arranger *a, const th_part *part, th_ordinal agent, uint32_t *gpu) {
+    const th_info *agents = &part->infos[TH_STORED_AGENT];
+    *gpu = TH_NO_GPU;
+    if (!th_info_is_gpu(agents, agent))
+        return true;
+    uint32_t machine = machine_of(
+        a, part, th_info_find(&part->infos[TH_STORED_NODE], th_info_integer(agents, agent, "nid")));
+    int64_t number = th_info_integer(agents, agent, "type_index");
+    number = number == TH_UNSET ? agents->ids[agent] : number;
+    *gpu = th_keys_add(&a->gpu_keys, (int64_t[]){machine, number}, 2 * sizeof(int64_t));
+    if (machine == TH_NO_KEY || *gpu != a->trace->gpus.count)
+        return machine != TH_NO_KEY && *gpu != TH_NO_KEY;
+    const char *model =
+        th_info_text(agents, agent, "product_name") ?: th_info_text(agents, agent, "name");
+    const char *name =
+        th_arena_format(&a->trace->arena, model ? "GPU %" PRId64 " (%s)" : "GPU %" PRId64 "%s",
+                        number, model ?: "");
+    return TH_PUSH(&a->trace->gpus,
+                   (th_gpu){machine, number, th_id_of_info(part, TH_STORED_AGENT, agent), name});
+}
+
+static bool add_part(arranger *a, th_part *part) {
+    th_arena *arena = &a->trace->arena;
+    const th_info *infos = part->infos;
+    part->machine_of_node = th_arena_allocate(arena, infos[TH_STORED_NODE].count, sizeof(uint32_t));
+    part->gpu_of_agent = th_arena_allocate(arena, infos[TH_STORED_AGENT].count, sizeof(uint32_t));
+    part->tracks = th_arena_allocate(arena, part->index->track_count, sizeof *part->tracks);
+    int64_t *ranks = th_arena_allocate(arena, infos[TH_STORED_PROCESS].count, sizeof *ranks);
+    bool ok = !arena->failed;
+    for (size_t i = 0; ok && i < infos[TH_STORED_NODE].count; i++)
+        ok = (part->machine_of_node[i] = find_machine(a, part, (th_ordinal)i)) != TH_NO_KEY;
+    for (size_t i = 0; ok && i < infos[TH_STORED_AGENT].count; i++)
+        ok = find_gpu(a, part, (th_ordinal)i, &part->gpu_of_agent[i]);
+    for (size_t i = 0; ok && i < infos[TH_STORED_PROCESS].count; i++)
+        ranks[i] = th_info_rank(&infos[TH_STORED_PROCESS], (th_ordinal)i);
+
+    for (size_t i = 0; ok && i < part->index->track_count; i++) {
+        th_track_view *view = &part->tracks[i];
+        *view = (th_track_view){part, &part->index->tracks[i]};
+        th_ordinal agent = row_of(view, TH_STORED_AGENT), process = row_of(view, TH_STORED_PROCESS);
+        view->gpu = agent == TH_NO_ROW ? TH_NO_GPU : part->gpu_of_agent[agent];
+        view->machine = view->gpu != TH_NO_GPU ? a->trace->gpus.items[view->gpu].machine
+                                               : machine_of(a, part, row_of(view, TH_STORED_NODE));
+        view->rank = process == TH_NO_ROW ? TH_UNSET : ranks[process];
+        view->id = TH_ID_VALUE(((th_id){TH_ID_KIND_TRACK, part->number, view->track->id}));
+        view->id.text = th_arena_copy(arena, view->id.text, view->id.size);
+        ok = view->machine != TH_NO_KEY && view->id.text && TH_PUSH(&a->trace->tracks, view);
+    }
+    return ok;
+}
+
+enum { ORDER_KEY_SIZE = 11, PARENT_KEY_SIZE = 4 };
+
+typedef struct {
+    int64_t key[ORDER_KEY_SIZE]; /* it begins with what tells one parent from another */
+    th_track_view *view;
+} ordered_track;
+
+static ordered_track order_of(const th_trace *trace, th_track_view *view) {
+    bool on_gpu = view->gpu != TH_NO_GPU;
+    int64_t process = (int64_t)view->part->number << 32 | (uint32_t)row_of(view, TH_STORED_PROCESS);
+    int64_t tid = integer_of(view, TH_STORED_THREAD, "tid");
+    th_track_kind kind = view->track->kind;
+    return (ordered_track){
+        {view->machine, on_gpu, on_gpu ? trace->gpus.items[view->gpu].number : view->rank,
+         on_gpu ? 0 : process, kind == TH_TRACK_SAMPLED ? TH_TRACK_THREAD : kind, process,
+         tid == TH_UNSET                                     ? INT64_MAX
+         : tid == integer_of(view, TH_STORED_PROCESS, "pid") ? INT64_MIN
+                                                             : tid,
+         kind,
+         TH_MAX(row_of(view, TH_STORED_QUEUE),
+                TH_MAX(row_of(view, TH_STORED_STREAM), row_of(view, TH_STORED_PMC))),
+         row_of(view, TH_STORED_AGENT), view->track->id},
+        view};
+}
+
+static int compare_tracks(const void *a, const void *b) {
+    const int64_t *left = a, *right = b;
+    size_t i = 0;
+    while (i + 1 < ORDER_KEY_SIZE && left[i] == right[i])
+        i++;
+    return TH_COMPARE(left[i], right[i]);
+}
+
+static const char *thread_name(th_arena *arena, const th_track_view *view) {
+    int64_t tid = integer_of(view, TH_STORED_THREAD, "tid");
+    if (view->track->name.count)
+        return (const char *)view->track->name.bytes;
+    if (tid == TH_UNSET)
+        return "No thread";
+    return text_of(view, TH_STORED_THREAD, "name")
+               ?: th_arena_format(arena, "Thread %" PRId64, tid);
+}
+
+static const char *name_or_id(th_arena *arena, const th_track_view *view, th_stored table,
+                              const char *noun) {
+    th_id id = th_id_of_info(view->part, table, row_of(view, table));
+    return text_of(view, table, "name")
+               ?: id.kind ? th_arena_format(arena, "%s %" PRId64, noun, id.row)
+                          : noun;
+}
+
+static const char *plain_name(th_arena *arena, const th_track_view *view) {
+    switch (view->track->kind) {
+    case TH_TRACK_THREAD:
+        return thread_name(arena, view);
+    case TH_TRACK_SAMPLED:
+        return th_arena_format(arena, "%s (sampled)", thread_name(arena, view) ?: "");
+    case TH_TRACK_QUEUE:
+        return name_or_id(arena, view, TH_STORED_QUEUE, "Queue");
+    case TH_TRACK_STREAM:
+        return name_or_id(arena, view, TH_STORED_STREAM, "Stream");
+    case TH_TRACK_MEMORY_COPY:
+        return "Copies";
+    case TH_TRACK_MEMORY_ALLOCATE:
+        return "Allocations";
+    case TH_TRACK_MEMORY:
+        return "Memory in use";
+    default:
+        return name_or_id(arena, view, TH_STORED_PMC, "Counter");
+    }
+}
+
+/* What may tell a track from one of the same name, the most telling first. */
+static const char *qualified_name(th_arena *arena, const th_track_view *view, const char *name,
+                                  int attempt) {
+    int64_t tid = integer_of(view, TH_STORED_THREAD, "tid"),
+            pid = integer_of(view, TH_STORED_PROCESS, "pid");
+    const char *queue =
+        view->track->kind == TH_TRACK_QUEUE ? NULL : text_of(view, TH_STORED_QUEUE, "name");
+    switch (attempt) {
+    case 0:
+        return name;
+    case 1:
+        return tid != TH_UNSET ? th_arena_format(arena, "%s (%" PRId64 ")", name, tid)
+               : queue         ? th_arena_format(arena, "%s (%s)", name, queue)
+                               : name;
+    case 2:
+        return view->gpu != TH_NO_GPU && pid != TH_UNSET
+                   ? th_arena_format(arena, "%s (pid %" PRId64 ")", name, pid)
+                   : name;
+    default:
+        return th_arena_format(arena, "%s #%d", name, attempt - 1);
+    }
+}
+
+static bool give_name(arranger *a, const ordered_track *ordered) {
+    th_arena *arena = &a->trace->arena;
+    const char *name = plain_name(arena, ordered->view);
+    enum { MOST_NUMBERED = 20 }; /* past that, the id ends the search */
+    for (int attempt = 0; name; attempt++) {
+        const char *tried =
+            attempt < MOST_NUMBERED
+                ? qualified_name(arena, ordered->view, name, attempt)
+                : (name = th_arena_format(arena, "%s #%s", name, ordered->view->id.text));
+        a->key.size = 0;
+        th_buffer_append(&a->key, ordered->key, PARENT_KEY_SIZE * sizeof *ordered->key);
+        th_buffer_append_text(&a->key, tried ?: "");
+        uint32_t known = th_keys_count(&a->names),
+                 number = th_keys_add(&a->names, a->key.data, a->key.size);
+        if (!tried || a->key.failed || number == TH_NO_KEY)
+            break;
+        if (number == known)
+            return (ordered->view->name = tried);
+    }
+    return false;
+}
+
+static bool order_and_name(arranger *a) {
+    th_trace *trace = a->trace;
+    size_t count = trace->tracks.count;
+    ordered_track *ordered = calloc(count + 1, sizeof *ordered);
+    if (!ordered)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        ordered[i] = order_of(trace, trace->tracks.items[i]);
+    th_sort(ordered, count, sizeof *ordered, compare_tracks);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        th_track_view *view = trace->tracks.items[i] = ordered[i].view;
+        /* With the track's number in it if its hash is taken, which is a chance of 1 in 10^7 with
+         * 30,000 tracks. */
+        if (th_trace_find_track(trace, view->id.text, view->id.size))
+            view->id = th_string(th_arena_format(&trace->arena, "%s-%zu", view->id.text, i));
+        ok = view->id.text && th_keys_add(&trace->track_ids, view->id.text, view->id.size) == i;
+    }
+    /* Empty tracks choose last, so that they change no other's name. */
+    for (int empty = 0; empty < 2; empty++)
+        for (size_t i = 0; ok && i < count; i++)
+            ok = (ordered[i].view->track->events.count == 0) != empty || give_name(a, &ordered[i]);
+    free(ordered);
+    return ok;
+}
+
+bool th_trace_arrange_tracks(th_trace *trace, th_error *error) {
+    arranger a = {trace};
+    bool ok = true;
+    for (size_t i = 0; ok && i < trace->part_count; i++)
+        ok = add_part(&a, &trace->parts[i]);
+    ok = ok && order_and_name(&a) && !trace->arena.failed;
+    th_keys_free(&a.machine_keys);
+    th_keys_free(&a.gpu_keys);
+    th_keys_free(&a.names);
+    th_buffer_free(&a.key);
+    return ok || th_fail_memory(error);
+}
+
+const th_track_view *th_trace_find_track(const th_trace *trace, const char *id, size_t size) {
+    uint32_t number = th_keys_find(&trace->track_ids, id, size);
+    return number == TH_NO_KEY ? NULL : trace->tracks.items[number];
+}
+
+bool th_trace_has_track(const th_trace *trace, const char *id) {
+    return th_trace_find_track(trace, id, strlen(id));
+}

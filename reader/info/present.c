@@ -1,0 +1,232 @@
+#include "reader/info/present.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/json_read.h"
+
+typedef enum { PLAIN, SKIPPED, REFERENCE, STRING, TIME, WIDE, UNSIGNED, BYTES, JSON } column_form;
+
+typedef struct th_column_rule {
+    const char *column;
+    column_form form;
+    const char *field; /* if not the column's own name */
+    th_stored target;
+    const char *detail_field,
+        *detail_column; /* something of the target's that is shown beside it */
+} rule;
+
+static const rule plain = {.form = PLAIN};
+
+static const rule rules[] = {
+    /* Whoever shows the row adds these itself. */
+    {"id", SKIPPED},
+    {"guid", SKIPPED},
+    {"start_id", SKIPPED},
+    {"end_id", SKIPPED},
+    {"timestamp_id", SKIPPED},
+    {"track_id", SKIPPED},
+    {"category_id", SKIPPED},
+    {"call_stack", SKIPPED},
+    {"line_info", SKIPPED},
+    {"event_id", SKIPPED},
+
+    {"nid", REFERENCE, "node", TH_STORED_NODE},
+    {"pid", REFERENCE, "process", TH_STORED_PROCESS, "pid", "pid"},
+    {"tid", REFERENCE, "thread", TH_STORED_THREAD, "tid", "tid"},
+    {"agent_id", REFERENCE, "agent", TH_STORED_AGENT},
+    {"src_agent_id", REFERENCE, "src_agent", TH_STORED_AGENT},
+    {"dst_agent_id", REFERENCE, "dst_agent", TH_STORED_AGENT},
+    {"queue_id", REFERENCE, "queue", TH_STORED_QUEUE, "queue_name", "name"},
+    {"stream_id", REFERENCE, "stream", TH_STORED_STREAM, "stream_name", "name"},
+    {"pmc_id", REFERENCE, "pmc", TH_STORED_PMC, "units", "units"},
+    {"code_object_id", REFERENCE, "code_object", TH_STORED_CODE_OBJECT},
+    {"kernel_id", REFERENCE, "kernel_symbol", TH_STORED_KERNEL_SYMBOL, "kernel_name",
+     "kernel_name"},
+    {"name_id", STRING, "name"},
+    {"region_name_id", STRING, "region_name"},
+
+    {"start", TIME},
+    {"end", TIME},
+    {"timestamp", TIME},
+    {"init", TIME},
+    {"fini", TIME},
+    {"stack_id", WIDE},
+    {"parent_stack_id", WIDE},
+    {"correlation_id", WIDE},
+    {"parent_id", WIDE},
+    {"dispatch_id", WIDE},
+    {"sample_id", WIDE},
+    {"graph_exec_id", WIDE},
+    {"graph_node_id", WIDE},
+    {"load_delta", WIDE},
+    {"hash", UNSIGNED},
+    {"uuid", UNSIGNED},
+    {"load_base", UNSIGNED},
+    {"kernel_object", UNSIGNED},
+    {"address", UNSIGNED},
+    {"src_address", UNSIGNED},
+    {"dst_address", UNSIGNED},
+    {"size", BYTES},
+    {"load_size", BYTES},
+    {"extdata", JSON},
+    {"environment", JSON},
+};
+
+static const rule *find_rule(th_stored table, const char *column) {
+    for (const rule *found = rules; found < rules + TH_COUNT(rules); found++)
+        if (strcmp(found->column, column) == 0) /* a process's own pid is no reference */
+            return found->form == REFERENCE && found->target == table ? &plain : found;
+    return &plain;
+}
+
+bool th_find_column_rules(th_recording *recording, th_arena *arena) {
+    for (th_stored kind = 0; kind <= TH_STORED_EVENT; kind++) {
+        const th_stored_table *table = &recording->layout->tables[kind];
+        const rule **found = th_arena_allocate(arena, (size_t)table->column_count, sizeof *found);
+        if (!(recording->rules[kind] = found))
+            return false;
+        for (int i = 0; i < table->column_count; i++)
+            found[i] = find_rule(kind, table->columns[i]);
+    }
+    return true;
+}
+
+void th_row_add(th_row *row, const char *name, th_unit unit, th_value value) {
+    enum { USUAL_FIELDS = 40 };
+    row->failed |= row->text.failed || !TH_RESERVE(&row->fields, USUAL_FIELDS) ||
+                   !TH_RESERVE(&row->values, USUAL_FIELDS) ||
+                   !TH_PUSH(&row->fields, (th_field){name, unit}) || !TH_PUSH(&row->values, value);
+}
+
+static th_value keep(th_row *row, th_value value) {
+    if (value.kind == TH_VALUE_TEXT || value.kind == TH_VALUE_JSON)
+        value.text = th_arena_copy(&row->text, value.text, value.size);
+    return value;
+}
+
+th_value th_row_json(th_row *row, th_value stored) {
+    if (stored.kind != TH_VALUE_TEXT || stored.size > TH_LIMIT_STORED_JSON_BYTES)
+        return stored;
+    if (stored.size == 2 && strcmp(stored.text, "{}") == 0)
+        return (th_value){TH_VALUE_JSON, 2, .text = "{}"};
+    th_buffer json = {0};
+    if (th_json_compact(stored.text, stored.size, &json) && !json.failed)
+        stored = keep(row, (th_value){TH_VALUE_JSON, (uint32_t)json.size, .text = json.data});
+    row->text.failed |= json.failed;
+    th_buffer_free(&json);
+    return stored;
+}
+
+th_value th_row_unsigned(th_row *row, th_value stored) {
+    if (stored.kind == TH_VALUE_INTEGER && stored.integer >= 0)
+        return th_wide(stored.integer);
+    if (stored.kind == TH_VALUE_INTEGER)
+        return th_string(th_arena_format(&row->text, "%" PRIu64, (uint64_t)stored.integer));
+    if (stored.kind == TH_VALUE_REAL)
+        return th_string(th_arena_format(&row->text, "%.0f", stored.real));
+    return stored;
+}
+
+static th_value exact_in_json(th_value value) {
+    const int64_t safe = INT64_C(1) << 53;
+    bool is_large =
+        value.kind == TH_VALUE_INTEGER && (value.integer > safe || value.integer < -safe);
+    return is_large ? th_wide(value.integer) : value;
+}
+
+/* Sets `found`, and `detail` to the column if one is named. Tables that are not held in memory are
+ * asked through the connection. */
+static bool look_up(th_row *row, th_stored table, th_value id, const char *column, bool *found,
+                    th_value *detail, th_error *error) {
+    const th_part *part = row->part;
+    *found = false;
+    *detail = TH_NULL;
+    if (id.kind != TH_VALUE_INTEGER)
+        return true;
+    if (table < (th_stored)TH_PLACE_SIZE || !row->connection) {
+        th_ordinal ordinal = th_info_find(&part->infos[table], id.integer);
+        *found = ordinal != TH_NO_ROW;
+        *detail =
+            column ? exact_in_json(th_info_cell(&part->infos[table], ordinal, column)) : TH_NULL;
+        return true;
+    }
+    sqlite3_stmt *stored;
+    if (!th_connection_find_row(row->connection, part->layout, part->recording, table, id.integer,
+                                &stored, error))
+        return false;
+    *found = stored;
+    int position = stored && column ? th_stored_column(&part->layout->tables[table], column) : -1;
+    if (position >= 0 && !th_statement_value(stored, position, detail, error))
+        return false;
+    *detail = keep(row, *detail);
+    return true;
+}
+
+static bool add_reference(th_row *row, const rule *how, th_value stored, th_error *error) {
+    bool found;
+    th_value detail;
+    if (!look_up(row, how->target, stored, how->detail_column, &found, &detail, error))
+        return false;
+    th_id id = found ? th_id_of_row(row->part, how->target, stored.integer) : (th_id){0};
+    th_row_add(row, how->field, TH_UNIT_NONE, keep(row, TH_ID_VALUE(id)));
+    if (how->detail_field)
+        th_row_add(row, how->detail_field, TH_UNIT_NONE, detail);
+    return true;
+}
+
+static th_value time_from_origin(const th_trace *trace, th_value stored) {
+    int64_t time;
+    bool is_set = stored.kind == TH_VALUE_INTEGER && stored.integer && trace->info.has_origin &&
+                  !__builtin_sub_overflow(stored.integer, trace->info.origin, &time);
+    return is_set ? th_number(time) : TH_NULL;
+}
+
+bool th_row_add_column(th_row *row, th_stored table, int column, th_value stored, th_error *error) {
+    const th_recording *recording = &row->part->file->recordings[row->part->recording];
+    const rule *how = recording->rules[table][column];
+    const char *name = how->field ? how->field : recording->layout->tables[table].columns[column];
+    bool ok = true, is_info = table < (th_stored)TH_INFO_COUNT;
+    switch (how->form) {
+    case SKIPPED:
+        break;
+    case REFERENCE:
+        ok = add_reference(row, how, stored, error);
+        break;
+    case STRING:
+        ok = look_up(row, TH_STORED_STRING, row->connection ? stored : TH_NULL, "string",
+                     &(bool){false}, &stored, error);
+        th_row_add(row, name, TH_UNIT_NONE, stored);
+        break;
+    case TIME: /* an event's own times come from the index, which knows whether they are set */
+        if (is_info)
+            th_row_add(row, name, TH_UNIT_TIME, time_from_origin(row->trace, stored));
+        break;
+    case WIDE:
+        th_row_add(row, name, TH_UNIT_NONE,
+                   stored.kind == TH_VALUE_INTEGER ? th_wide(stored.integer) : stored);
+        break;
+    case UNSIGNED:
+        th_row_add(row, name, TH_UNIT_NONE, th_row_unsigned(row, stored));
+        break;
+    case JSON:
+        th_row_add(row, table == TH_STORED_EVENT ? "event_extdata" : name, TH_UNIT_NONE,
+                   th_row_json(row, stored));
+        break;
+    default:
+        th_row_add(row, name, how->form == BYTES ? TH_UNIT_BYTES : TH_UNIT_NONE,
+                   exact_in_json(stored));
+    }
+    return ok && (!row->failed || th_fail_memory(error));
+}
+
+void th_row_clear(th_row *row) {
+    row->fields.count = row->values.count = 0;
+    th_arena_reset(&row->text);
+}
+
+void th_row_free(th_row *row) {
+    free(row->fields.items);
+    free(row->values.items);
+    th_arena_free(&row->text);
+}

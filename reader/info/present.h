@@ -1,0 +1,37 @@
+/* Shows a stored row as fields: references become ids and names, times count from the origin, JSON
+ * is JSON, and numbers that can pass 2^53 are text. Columns are told by name, so those of later
+ * versions appear too. */
+#pragma once
+
+#include "reader/rows.h"
+
+/* A row under construction. Set `trace` and `part`; `connection` too for rows that are not info. */
+typedef struct {
+    const th_trace *trace;
+    const th_part *part;
+    th_connection *connection;
+    TH_ARRAY(th_field) fields;
+    TH_ARRAY(th_value) values;
+    th_arena text;
+    bool failed;
+} th_row;
+
+/* Decides once how each column of the recording's tables is shown. */
+bool th_find_column_rules(th_recording *recording, th_arena *arena);
+
+/* Text has to last as long as the row. */
+void th_row_add(th_row *row, const char *name, th_unit unit, th_value value);
+
+/* Adds the fields that a stored column gives, if any. The number of fields does not depend on the
+ * value. */
+bool th_row_add_column(th_row *row, th_stored table, int column, th_value stored, th_error *error);
+
+/* Stored JSON as JSON if it is valid, else as the text that it is. */
+th_value th_row_json(th_row *row, th_value stored);
+
+/* An address or a hash, which SQLite may hold as a negative or a real number, as unsigned text. */
+th_value th_row_unsigned(th_row *row, th_value stored);
+
+/* Empties the row, for the next. */
+void th_row_clear(th_row *row);
+void th_row_free(th_row *row);

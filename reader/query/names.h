@@ -1,0 +1,35 @@
+/* Numbers the distinct names that a query meets, across labels, types and recordings. */
+#pragma once
+
+#include "reader/query/selection.h"
+
+/* Set `trace`, and leave the rest 0. */
+typedef struct {
+    const th_trace *trace;
+    TH_ARRAY(const char *) texts; /* which last as long as the trace */
+    th_keys keys;
+    uint32_t **of_label; /* by part and type: number + 1 */
+} th_names;
+
+/* A new name's number is texts.count as it was. TH_NO_KEY if memory is short. */
+uint32_t th_names_add(th_names *names, const th_part *part, th_event_type type, size_t label);
+
+/* The numbers + 1 of a table's labels, with 0 for those not yet met; NULL if none has been. */
+static inline const uint32_t *th_names_known(const th_names *names, const th_part *part,
+                                             th_event_type type) {
+    return names->of_label ? names->of_label[(size_t)part->number * TH_EVENT_TYPE_COUNT + type]
+                           : NULL;
+}
+
+static inline uint32_t th_names_of_label(th_names *names, const th_part *part, th_event_type type,
+                                         size_t label) {
+    const uint32_t *known = th_names_known(names, part, type);
+    return known && known[label] ? known[label] - 1 : th_names_add(names, part, type, label);
+}
+
+static inline uint32_t th_names_of_event(th_names *names, th_event_ref event) {
+    return th_names_of_label(names, event.part, th_ref_type(event.ref),
+                             (size_t)TH_OF_REF(event.part->index, event.ref, label));
+}
+
+void th_names_free(th_names *names);

@@ -1,0 +1,186 @@
+#include "reader/query/summary.h"
+
+#include <stdlib.h>
+
+#include "common/number.h"
+#include "reader/query/names.h"
+
+static bool add_batch(th_summary *summary, th_names *names, const th_scan *scan) {
+    const th_events *events = scan->events;
+    const th_column labels = events->label, durations = events->duration;
+    const th_column extras = scan->type == TH_EVENT_REGION ? events->self : events->size;
+    for (size_t i = 0; i < scan->count; i++) {
+        size_t position = scan->positions[i];
+        uint32_t name = th_names_of_label(names, scan->part, scan->type,
+                                          (size_t)th_column_get(&labels, position));
+        if (name >= summary->rows.count &&
+            (name == TH_NO_KEY ||
+             !TH_PUSH(&summary->rows, (th_summary_row){.least = INT64_MAX,
+                                                       .most = -1,
+                                                       .name = names->texts.items[name]})))
+            return false;
+        th_summary_row *row = &summary->rows.items[name];
+        int64_t duration = th_column_get(&durations, position);
+        row->count++;
+        row->total = th_add_saturating(row->total, duration);
+        row->extra = th_add_saturating(row->extra, th_column_get(&extras, position));
+        row->least = TH_MIN(row->least, duration);
+        if (duration > row->most) {
+            row->most = duration;
+            row->longest = th_scan_event(scan, i);
+        }
+    }
+    return true;
+}
+
+/* A second scan, which puts the durations of each name together. */
+static bool add_spreads(th_summary *summary, th_names *names, const th_selection *selection) {
+    size_t count = 0;
+    TH_EACH (row, &summary->rows)
+        count += (size_t)row->count;
+    int64_t *durations = malloc((count + 1) * sizeof *durations);
+    int64_t **ends = durations ? malloc((summary->rows.count + 1) * sizeof *ends) : NULL;
+    if (!ends) {
+        free(durations);
+        return false;
+    }
+    ends[0] = durations;
+    for (size_t name = 0; name < summary->rows.count; name++)
+        ends[name + 1] = ends[name] + summary->rows.items[name].count;
+    for (th_scan scan = th_scan_all(selection); th_scan_next(&scan);) {
+        const th_column labels = scan.events->label, own = scan.events->duration;
+        const uint32_t *numbers = th_names_known(names, scan.part, scan.type);
+        for (size_t i = 0; i < scan.count; i++)
+            *ends[numbers[th_column_get(&labels, scan.positions[i])] - 1]++ =
+                th_column_get(&own, scan.positions[i]);
+    }
+    for (size_t name = 0; name < summary->rows.count; name++) {
+        th_summary_row *row = &summary->rows.items[name];
+        row->spread =
+            th_spread_of(ends[name] - row->count, (size_t)row->count, row->least, row->most);
+    }
+    free(ends);
+    free(durations);
+    return true;
+}
+
+static int compare_rows(const void *a, const void *b) {
+    const th_summary_row *left = a, *right = b;
+    return TH_COMPARE(right->total, left->total) ?: strcmp(left->name, right->name);
+}
+
+static bool compute(th_summary *summary, const th_selection *selection, bool with_spread) {
+    th_names names = {selection->trace};
+    bool ok = true;
+    for (th_scan scan = th_scan_all(selection); ok && th_scan_next(&scan);)
+        ok = add_batch(summary, &names, &scan);
+    ok = ok && (!with_spread || add_spreads(summary, &names, selection));
+    th_names_free(&names);
+    th_sort(summary->rows.items, summary->rows.count, sizeof(th_summary_row), compare_rows);
+    TH_EACH (row, &summary->rows)
+        summary->total = th_add_saturating(summary->total, row->total);
+    return ok;
+}
+
+th_summary *th_summarize(th_trace *trace, const th_filter *filter, th_event_type type,
+                         bool with_spread, th_error *error) {
+    bool is_whole = th_filter_is_empty(filter);
+    th_summary *kept = is_whole ? trace->whole_summaries[type] : NULL, *summary = NULL;
+    if (kept)
+        return kept;
+    th_selection selection;
+    bool ok = th_selection_open(&selection, trace, filter, 1U << type, 0, error) &&
+              (((summary = calloc(1, sizeof *summary)) &&
+                compute(summary, &selection, with_spread || is_whole)) ||
+               th_fail_memory(error));
+    th_selection_close(&selection);
+    if (ok)
+        summary->is_kept = is_whole;
+    if (ok && (!is_whole ||
+               atomic_compare_exchange_strong(&trace->whole_summaries[type], &kept, summary)))
+        return summary;
+    th_summary_free(summary);
+    return kept; /* another thread's, if that was quicker */
+}
+
+void th_summary_release(th_summary *summary) {
+    if (summary && !summary->is_kept)
+        th_summary_free(summary);
+}
+
+void th_summary_free(th_summary *summary) {
+    if (summary)
+        free(summary->rows.items);
+    free(summary);
+}
+
+#define COMMON_FIELDS                                                                              \
+    {"name"}, {"count"}, {"total", TH_UNIT_DURATION}, {"mean", TH_UNIT_DURATION},                  \
+        {"min", TH_UNIT_DURATION}, {"max", TH_UNIT_DURATION}, {"stddev", TH_UNIT_DURATION},        \
+        {"p50", TH_UNIT_DURATION}, {"p95", TH_UNIT_DURATION}, {"p99", TH_UNIT_DURATION},           \
+        {"percent", TH_UNIT_PERCENT}, {                                                            \
+        "longest"                                                                                  \
+    }
+
+static bool send_row(const th_summary *summary, const th_summary_row *row, th_sink *sink,
+                     th_error *error) {
+    const int64_t *percentiles = row->spread.percentiles;
+    double total = (double)row->total;
+    th_value values[] = {th_string(row->name),
+                         th_number(row->count),
+                         th_number(row->total),
+                         th_fraction(total / (double)row->count),
+                         th_number(row->least),
+                         th_number(row->most),
+                         row->count > 1 ? th_number(llround(row->spread.stddev)) : TH_NULL,
+                         th_number(percentiles[0]),
+                         th_number(percentiles[1]),
+                         th_number(percentiles[2]),
+                         th_fraction(summary->total ? 100 * total / (double)summary->total : 0),
+                         TH_EVENT_ID(row->longest),
+                         th_number(row->extra),
+                         th_ratio((double)row->extra * 1e9, total)};
+    return sink->row(sink, values, error);
+}
+
+/* Each list has as many of a row's values as it has fields. */
+static bool send_summary(th_trace *trace, const th_query *query, th_event_type type,
+                         const th_field *fields, size_t field_count, th_sink *sink,
+                         th_error *error) {
+    th_summary *summary = th_summarize(trace, &query->filter, type, true, error);
+    if (!summary)
+        return false;
+    bool ok = sink->begin(sink, &(th_list_head){fields, field_count, (int64_t)summary->rows.count},
+                          error);
+    th_stretch wanted = th_page_of(query->page, summary->rows.count);
+    for (size_t i = wanted.first; ok && i < wanted.end; i++)
+        ok = send_row(summary, &summary->rows.items[i], sink, error);
+    th_summary_release(summary);
+    return ok;
+}
+
+bool th_trace_kernel_summary(th_trace *trace, const th_query *query, th_sink *sink,
+                             th_error *error) {
+    static const th_field fields[] = {COMMON_FIELDS};
+    return send_summary(trace, query, TH_EVENT_KERNEL_DISPATCH, fields, TH_COUNT(fields), sink,
+                        error);
+}
+
+bool th_trace_region_summary(th_trace *trace, const th_query *query, th_sink *sink,
+                             th_error *error) {
+    static const th_field fields[] = {COMMON_FIELDS, {"self", TH_UNIT_DURATION}};
+    return send_summary(trace, query, TH_EVENT_REGION, fields, TH_COUNT(fields), sink, error);
+}
+
+bool th_trace_copy_summary(th_trace *trace, const th_query *query, th_sink *sink, th_error *error) {
+    static const th_field fields[] = {
+        COMMON_FIELDS, {"bytes", TH_UNIT_BYTES}, {"bandwidth", TH_UNIT_BYTES_PER_SECOND}};
+    return send_summary(trace, query, TH_EVENT_MEMORY_COPY, fields, TH_COUNT(fields), sink, error);
+}
+
+bool th_trace_allocation_summary(th_trace *trace, const th_query *query, th_sink *sink,
+                                 th_error *error) {
+    static const th_field fields[] = {COMMON_FIELDS, {"bytes", TH_UNIT_BYTES}};
+    return send_summary(trace, query, TH_EVENT_MEMORY_ALLOCATE, fields, TH_COUNT(fields), sink,
+                        error);
+}
