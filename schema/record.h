@@ -236,14 +236,14 @@ typedef enum {
 typedef struct th_record_field {
     const char *name;
     th_field_kind kind;
-    size_t offset;
-    bool required;
+    uint32_t offset;
     unsigned versions;        /* those that have a place for it */
     const char *alias;        /* another name that input may use, or NULL */
     const char *column;       /* in rocpd, where it is not `name`; "" if it has none of its own */
     th_record_type refers_to; /* or 0 */
-    const char *choices;      /* the texts allowed, as "A, B, C"; or NULL */
-    const char *fallback;     /* what is stored if it is absent, or NULL; for a number, "0" */
+    bool required;
+    const char *choices;  /* the texts allowed, as "A, B, C"; or NULL */
+    const char *fallback; /* what is stored if it is absent, or NULL; for a number, "0" */
     const struct th_record_shape *items;
 } th_record_field;
 

@@ -19,8 +19,7 @@ enum { STACKS = 1 << TH_CALL_STACK, SOURCES = 1 << TH_SOURCE_CONTEXT, BOTH = STA
 static const struct member {
     const char *object, *name;
     member_kind kind;
-    size_t offset;
-    unsigned lists;
+    unsigned offset, lists;
 } members[] = {
     {"source_code", "filename", TEXT, offsetof(th_frame, file), SOURCES},
     {"source_code", "starting_line_number", NUMBER, offsetof(th_frame, line), SOURCES},

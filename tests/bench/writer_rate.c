@@ -128,8 +128,7 @@ static const char *const inserts[2][STATEMENTS] = {
 
 /* Binds as many of the values as the statement takes. */
 static void insert(sqlite3_stmt *statement, const int64_t *values, int count) {
-    count = TH_MIN(count, sqlite3_bind_parameter_count(statement));
-    for (int i = 0; i < count; i++)
+    for (int i = 0, taken = sqlite3_bind_parameter_count(statement); i < count && i < taken; i++)
         sqlite3_bind_int64(statement, i + 1, values[i]);
     require(sqlite3_step(statement) == SQLITE_DONE, "an insert failed");
     sqlite3_reset(statement);
@@ -197,7 +196,7 @@ static double rate_of(void (*write_file)(const char *, th_version, int64_t), con
 }
 
 int main(int argc, char **argv) {
-    int64_t count;
+    int64_t count = 0;
     char path[4096];
     require(argc == 3 && th_parse_integer(argv[1], strlen(argv[1]), &count) && count > 0,
             "usage: bench_writer_rate EVENTS FOLDER");

@@ -259,7 +259,8 @@ TEST(names_and_event_keys_are_still_shared_once_they_spill) {
     th_writer *writer = open_with_thread(test_path("a.db"), TH_VERSION_3_0_0);
     char *key = (char *)test_format("%*d", KEY_SIZE, 0);
     for (int i = 0; i < 2 * COUNT; i++) {
-        memcpy(key, test_format("%04d", i % COUNT), 4);
+        key[0] = (char)('A' + i % COUNT / 32);
+        key[1] = (char)('A' + i % COUNT % 32);
         th_record region = region_named(test_format("name %d", i % COUNT));
         region.event.key = key;
         ASSERT_OK(th_writer_put(writer, &region, &error));

@@ -73,7 +73,8 @@ static int plan_scan(sqlite3_vtab *table, sqlite3_index_info *plan) {
 
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **opened) {
     (void)table;
-    *opened = calloc(1, sizeof(cursor));
+    cursor *own = calloc(1, sizeof *own);
+    *opened = (sqlite3_vtab_cursor *)own;
     return *opened ? SQLITE_OK : SQLITE_NOMEM;
 }
 

@@ -63,9 +63,10 @@ void th_target_tables(th_writer *writer, const char *suffix) {
     }
 }
 
-/* Names are stored as references, in the columns that end in "name_id". */
+/* These are stored as references to strings, in name_id and region_name_id. */
 static bool is_shared_text(const th_record_field *field) {
-    return field->column && strstr(field->column, "name_id");
+    return field->column && (field->offset == offsetof(th_record, name) ||
+                             field->offset == offsetof(th_record, region_name));
 }
 
 static void add_field(th_writer *writer, th_batch *row, const void *fields,

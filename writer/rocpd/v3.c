@@ -62,7 +62,7 @@ const th_dialect th_v3_dialect = {
             [TH_RECORD_MEMORY_ALLOCATE] = "event_id",
             [TH_RECORD_GRAPH_LAUNCH] = "event_id",
             [TH_RECORD_SAMPLE] = "track_id, timestamp, event_id, extdata",
-            [TH_TABLE_EVENT] = TH_EVENT_COLUMNS ", call_stack, line_info",
+            [TH_TABLE_EVENT] = (TH_EVENT_COLUMNS ", call_stack, line_info"),
         },
     .check_event = check_event,
     .category = category,

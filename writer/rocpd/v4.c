@@ -163,8 +163,8 @@ const th_dialect th_v4_dialect = {
     .column = column,
     .other_columns =
         {
-            [TH_RECORD_TRACK] = "nid, pid, tid, name_id, agent_id, queue_id, stream_id, ppid, "
-                                "extdata",
+            [TH_RECORD_TRACK] =
+                "nid, pid, tid, name_id, agent_id, queue_id, stream_id, ppid, extdata",
             [TH_RECORD_REGION] = INTERVAL_COLUMNS,
             [TH_RECORD_KERNEL_DISPATCH] = INTERVAL_COLUMNS,
             [TH_RECORD_MEMORY_COPY] = INTERVAL_COLUMNS,

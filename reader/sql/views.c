@@ -1,0 +1,183 @@
+#include "reader/sql/views.h"
+
+#include "common/keys.h"
+#include "reader/secrets.h"
+#include "schema/record.h"
+#include "schema/sql.h"
+
+/* Appends a name in SQL's quotes. */
+static void append_name(th_buffer *sql, const char *name) {
+    th_buffer_append_char(sql, '"');
+    for (; *name; name++)
+        th_buffer_append(sql, *name == '"' ? "\"\"" : name, 1 + (*name == '"'));
+    th_buffer_append_char(sql, '"');
+}
+
+/* ---- Processes ---- */
+
+/* hide(text, is_environment) */
+static void hide(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(arguments[0]);
+    if (!text)
+        return;
+    th_buffer hidden = {0};
+    (sqlite3_value_int(arguments[1]) ? th_hide_environment : th_hide_command)(
+        text, (size_t)sqlite3_value_bytes(arguments[0]), &hidden);
+    if (th_buffer_text(&hidden))
+        sqlite3_result_text64(context, hidden.data, hidden.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+    else
+        sqlite3_result_error_nomem(context);
+    th_buffer_free(&hidden);
+}
+
+static bool is_known_process_column(const char *column) {
+    const th_record_shape *shape = &th_record_shapes[TH_RECORD_PROCESS];
+    for (size_t i = 0; i < shape->field_count; i++)
+        if (strcmp(column, th_field_column(&shape->fields[i])) == 0)
+            return true;
+    return strcmp(column, "id") == 0 || strcmp(column, "guid") == 0;
+}
+
+/* A column that we do not know may hold anything, so it is left empty. */
+static void copy_processes(const th_stored_table *table, size_t recording, th_buffer *sql) {
+    th_buffer_format(sql, "CREATE TEMP TABLE tracehub_process_%zu (id INTEGER PRIMARY KEY",
+                     recording);
+    for (int i = 0; i < table->column_count; i++)
+        if (sqlite3_stricmp(table->columns[i], "id") != 0) {
+            th_buffer_append_char(sql, ',');
+            append_name(sql, table->columns[i]);
+        }
+    th_buffer_format(sql, "); INSERT INTO tracehub_process_%zu SELECT id", recording);
+    for (int i = 0; i < table->column_count; i++) {
+        const char *column = table->columns[i];
+        if (strcmp(column, "environment") == 0 || strcmp(column, "command") == 0)
+            th_buffer_format(sql, ", hide(%s, %d)", column, *column == 'e');
+        else if (sqlite3_stricmp(column, "id") != 0)
+            th_buffer_format(sql, is_known_process_column(column) ? ", \"%s\"" : ", NULL", column);
+    }
+    th_buffer_append_text(sql, " FROM main.");
+    append_name(sql, table->name);
+    th_buffer_append_text(sql, ";\n");
+}
+
+/* ---- Base views ---- */
+
+/* A file that mixes major versions has views of its first recording's kind only. */
+static const th_stored_table *table_in(const th_trace_file *file, size_t recording,
+                                       th_stored table) {
+    const th_layout *layout = file->recordings[recording].layout, *first = file->recordings->layout;
+    bool is_alike =
+        layout->major == first->major && layout->times_by_reference == first->times_by_reference;
+    return is_alike && layout->tables[table].name ? &layout->tables[table] : NULL;
+}
+
+static void select_columns(const th_keys *columns, const th_stored_table *table, th_buffer *sql) {
+    for (uint32_t i = 0; i < th_keys_count(columns); i++) {
+        const char *column = th_keys_get(columns, i, NULL);
+        th_buffer_append_text(sql, i ? ", " : "SELECT ");
+        th_buffer_append_text(sql, th_stored_column(table, column) < 0 ? "NULL AS " : "");
+        append_name(sql, column);
+    }
+}
+
+/* It has each column that any recording has. */
+static void create_base_view(const th_trace_file *file, th_stored table, th_buffer *sql) {
+    th_keys columns = {0};
+    size_t count = 0, done = 0;
+    for (size_t recording = 0; recording < file->recording_count; recording++) {
+        const th_stored_table *stored = table_in(file, recording, table);
+        count += stored != NULL;
+        for (int i = 0; stored && i < stored->column_count; i++)
+            sql->failed |=
+                th_keys_add(&columns, stored->columns[i], strlen(stored->columns[i])) == TH_NO_KEY;
+    }
+    if (count)
+        th_buffer_format(sql, "CREATE TEMP VIEW rocpd_%s AS ", th_stored_name(table));
+    for (size_t recording = 0; recording < file->recording_count; recording++) {
+        const th_stored_table *stored = table_in(file, recording, table);
+        if (!stored)
+            continue;
+        th_schema_union(done++, count, sql);
+        select_columns(&columns, stored, sql);
+        if (table == TH_STORED_PROCESS) {
+            th_buffer_format(sql, " FROM tracehub_process_%zu", recording);
+        } else {
+            th_buffer_append_text(sql, " FROM main.");
+            append_name(sql, stored->name);
+        }
+    }
+    th_schema_union(count, count, sql);
+    th_buffer_append_text(sql, ";\n");
+    th_keys_free(&columns);
+}
+
+static unsigned features_of(const th_trace_file *file) {
+    const th_layout *first = file->recordings->layout;
+    if (first->major == 4)
+        return TH_FEATURE_V4 | (first->times_by_reference ? 0 : TH_FEATURE_INLINE_TIMES);
+    unsigned features = 0;
+    for (size_t i = 0; i < file->recording_count; i++) {
+        const th_stored_table *tables = file->recordings[i].layout->tables;
+        if (tables[TH_STORED_GRAPH_LAUNCH].name)
+            features |= TH_FEATURE_GRAPHS;
+        if (th_stored_column(&tables[TH_STORED_PMC_EVENT], "sample_id") >= 0)
+            features |= TH_FEATURE_SPM;
+        if (th_stored_column(&tables[TH_STORED_PMC], "xcc") >= 0)
+            features |= TH_FEATURE_PMC_LOCATIONS;
+    }
+    return features;
+}
+
+static void describe_views(const th_trace_file *file, th_buffer *sql) {
+    for (th_stored table = 0; table < TH_STORED_COUNT; table++)
+        create_base_view(file, table, sql);
+    for (size_t i = 0; i < file->recording_count; i++) {
+        const th_stored_table *processes = &file->recordings[i].layout->tables[TH_STORED_PROCESS];
+        if (!processes->name)
+            continue;
+        copy_processes(processes, i, sql);
+        th_buffer_append_text(sql, "CREATE TEMP VIEW IF NOT EXISTS ");
+        append_name(sql, processes->name);
+        th_buffer_format(sql, " AS SELECT * FROM tracehub_process_%zu;\n", i);
+    }
+    th_schema_views(features_of(file), true, sql);
+}
+
+/* As TEMP views they read ours, where the file's would reach the real table of processes. Only the
+ * first statement of a stored text is run, and a view whose name is taken stays as it is. */
+static int adopt_own_views(sqlite3 *db) {
+    sqlite3_stmt *views;
+    int result =
+        sqlite3_prepare_v2(db,
+                           "SELECT 'CREATE TEMP' || substr(sql, 7) FROM main.sqlite_schema "
+                           "WHERE type = 'view' AND substr(sql, 1, 12) = 'CREATE VIEW ' "
+                           "AND name NOT IN (SELECT name FROM temp.sqlite_schema)",
+                           -1, &views, NULL);
+    while (result == SQLITE_OK && (result = sqlite3_step(views)) == SQLITE_ROW) {
+        const char *sql = (const char *)sqlite3_column_text(views, 0);
+        sqlite3_stmt *create = NULL;
+        result = sql ? sqlite3_prepare_v2(db, sql, -1, &create, NULL) : SQLITE_NOMEM;
+        if (create)
+            result = sqlite3_step(create);
+        sqlite3_finalize(create);
+        result = result == SQLITE_DONE || result == SQLITE_ERROR ? SQLITE_OK : result;
+    }
+    sqlite3_finalize(views);
+    return result == SQLITE_DONE ? SQLITE_OK : result;
+}
+
+int th_sql_create_views(sqlite3 *db, const th_trace_file *file) {
+    th_buffer sql = {0};
+    th_buffer_append_text(&sql, "PRAGMA query_only = OFF; PRAGMA temp_store = FILE; BEGIN;\n");
+    describe_views(file, &sql);
+    th_buffer_append_text(&sql, "COMMIT");
+    int result = sqlite3_create_function(db, "hide", 2, SQLITE_UTF8, NULL, hide, NULL, NULL);
+    if (result == SQLITE_OK)
+        result = th_buffer_text(&sql) ? sqlite3_exec(db, sql.data, NULL, NULL, NULL) : SQLITE_NOMEM;
+    th_buffer_free(&sql);
+    if (result == SQLITE_OK)
+        result = adopt_own_views(db);
+    return result == SQLITE_OK ? sqlite3_exec(db, "PRAGMA query_only = ON", NULL, NULL, NULL)
+                               : result;
+}

@@ -1,0 +1,9 @@
+/* What users' SQL sees of a trace. All of it is TEMP, which takes precedence over the file's own:
+ * base views over every recording, our data and summary views, the file's other views, and in
+ * place of each table of processes, a copy with its secrets hidden. */
+#pragma once
+
+#include "reader/trace.h"
+
+/* Returns SQLite's result. */
+int th_sql_create_views(sqlite3 *db, const th_trace_file *file);
