@@ -241,8 +241,11 @@ static bool advance(th_sorter *sorter, th_error *error) {
     cursor *top = sorter->runs.items;
     top->at += stored_size(top->next.size);
     if (top->at == top->end) {
-        free(top->block);
-        *top = sorter->runs.items[--sorter->runs.count];
+        cursor *last = &sorter->runs.items[--sorter->runs.count];
+        char *block = top->block;
+        *top = *last;
+        last->block = NULL;
+        free(block);
     } else if (!load_header(sorter, top, error)) {
         return false;
     }

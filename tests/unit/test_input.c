@@ -227,8 +227,8 @@ TEST(an_rpd_file_maps_to_calls_work_and_counters) {
 }
 
 static const char *const unfit_strings[] = {
-    "CREATE VIEW rocpd_string AS WITH RECURSIVE n(id) AS (SELECT 1 UNION SELECT id + 1 FROM n)"
-    " SELECT id, 'x' string FROM n",
+    ("CREATE VIEW rocpd_string AS WITH RECURSIVE n(id) AS (SELECT 1 UNION SELECT id + 1 FROM n)"
+     " SELECT id, 'x' string FROM n"),
     "CREATE TABLE rocpd_string(id INTEGER PRIMARY KEY, string AS (hex(zeroblob(1e7))))",
     "CREATE TABLE rocpd_string(_ROWID_, string)",
     "CREATE TABLE rocpd_string(id)",

@@ -55,6 +55,7 @@ static int64_t use_group(printer *self, uint32_t number) {
 /* `lane_of` lets an import join the lanes again. */
 static th_export_lane *add_lane(printer *self, th_export_track *track, int64_t pid) {
     bool first = !track->lanes.count;
+    int64_t first_tid = first ? 0 : track->lanes.items[0].tid;
     int64_t tid = first && track->tid.set ? track->tid.value : th_export_made_up_id(self->chrome);
     if (!TH_PUSH(&track->lanes, (th_export_lane){tid}))
         return NULL;
@@ -64,14 +65,14 @@ static th_export_lane *add_lane(printer *self, th_export_track *track, int64_t p
         if (track->name)
             th_buffer_append_text(name, track->name);
         else
-            th_buffer_format(name, "Thread %" PRId64, track->lanes.items[0].tid);
+            th_buffer_format(name, "Thread %" PRId64, first_tid);
         if (!first)
             th_buffer_format(name, " (%zu)", track->lanes.count);
         begin_event(self, "\"ph\":\"M\",\"name\":\"thread_name\"", pid, tid);
         th_buffer_append_text(self->out, ",\"args\":{\"name\":");
         th_json_string(self->out, name->data, name->size);
         if (!first)
-            th_buffer_format(self->out, ",\"lane_of\":%" PRId64, track->lanes.items[0].tid);
+            th_buffer_format(self->out, ",\"lane_of\":%" PRId64, first_tid);
         th_buffer_append_text(self->out, "}}");
         self->out->failed |= name->failed;
     }

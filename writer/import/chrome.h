@@ -111,9 +111,9 @@ bool th_chrome_read(th_chrome_trace *trace, th_byte_source *source);
 typedef struct th_chrome_mapper th_chrome_mapper;
 th_chrome_mapper *th_chrome_mapper_open(th_chrome_trace *trace, th_record_sink *sink);
 /* Takes slices, instants and counters. */
-bool th_chrome_map(th_chrome_mapper *mapper, const th_chrome_event *event);
+bool th_chrome_map(th_chrome_mapper *self, const th_chrome_event *event);
 /* Says that a slice has begun, if it is to be mapped only later than the work that it launches. */
-bool th_chrome_note_launch(th_chrome_mapper *mapper, const th_chrome_event *event);
-void th_chrome_mapper_close(th_chrome_mapper *mapper);
+bool th_chrome_note_launch(th_chrome_mapper *self, const th_chrome_event *event);
+void th_chrome_mapper_close(th_chrome_mapper *self);
 
 bool th_chrome_pair(th_chrome_trace *trace, th_chrome_mapper *mapper);

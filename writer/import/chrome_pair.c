@@ -65,7 +65,7 @@ static held *hold(pairer *self, const th_chrome_event *event) {
         item->next_in_bucket = *bucket;
         *bucket = item;
     }
-    if (!is_flow(event) && self->trace->has_flows) {
+    if (event->phase == TH_CHROME_SLICE || (!is_flow(event) && self->trace->has_flows)) {
         lane_state *lane = &self->lanes[event->lane];
         item->on_lane = true;
         item->older = lane->newest;

@@ -37,15 +37,17 @@ sqlite3 *th_foreign_open(const char *path, th_error *error) {
     return NULL;
 }
 
-bool th_foreign_has_table(sqlite3 *db, const char *name) {
+bool th_foreign_find_table(sqlite3 *db, const char *name, bool *found, th_error *error) {
     sqlite3_stmt *query = NULL;
     sqlite3_prepare_v2(db,
                        "SELECT 1 FROM pragma_table_list(?1) WHERE type = 'table' AND NOT wr"
                        " AND NOT EXISTS (SELECT 1 FROM pragma_table_xinfo(?1)"
                        "                 WHERE hidden OR lower(name) = '_rowid_')",
                        -1, &query, NULL);
-    bool found = query && sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC) == SQLITE_OK &&
-                 sqlite3_step(query) == SQLITE_ROW;
+    int result = query ? sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC) : SQLITE_ERROR;
+    result = result == SQLITE_OK ? sqlite3_step(query) : result;
+    *found = result == SQLITE_ROW;
+    bool ok = *found || result == SQLITE_DONE || th_foreign_fail(db, error);
     sqlite3_finalize(query);
-    return found;
+    return ok;
 }

@@ -149,14 +149,15 @@ bool th_detect_database(const char *path, th_format *format, th_error *error) {
         {"compute_kernel", "a rocprof-compute database", NO_TIMELINE},
         {"StringIds", "an export of Nsight Systems", NSIGHT}};
     sqlite3 *db = th_foreign_open(path, error);
-    if (!db) /* the reader has better words for damage */
-        return error->status == TH_BAD_DATA;
-    bool ok = true;
-    if (th_foreign_has_table(db, "rocpd_api") && th_foreign_has_table(db, "rocpd_op"))
+    bool calls = false, operations = false, found = false;
+    bool ok = db && th_foreign_find_table(db, "rocpd_api", &calls, error) &&
+              th_foreign_find_table(db, "rocpd_op", &operations, error);
+    if (calls && operations)
         *format = TH_FORMAT_RPD;
     for (size_t i = 0; ok && i < TH_COUNT(foreign); i++)
-        ok =
-            !th_foreign_has_table(db, foreign[i][0]) || refuse(error, foreign[i][1], foreign[i][2]);
+        ok = th_foreign_find_table(db, foreign[i][0], &found, error) &&
+             (!found || refuse(error, foreign[i][1], foreign[i][2]));
     sqlite3_close(db);
-    return ok;
+    return ok ||
+           strcmp(error->code, "bad_database") == 0; /* the reader has better words for that */
 }

@@ -216,21 +216,32 @@ static bool warn_of_table(importer *self, sqlite3_stmt *row) {
 
 static bool check_other_table(importer *self, sqlite3_stmt *row) {
     const char *name = text_at(row, 0, "");
-    return !th_foreign_has_table(self->db, name) ||
-           each_row(self, sqlite3_mprintf("SELECT %Q FROM \"%w\" LIMIT 1", name, name),
-                    warn_of_table);
+    bool stored;
+    return th_foreign_find_table(self->db, name, &stored, self->scene.error) &&
+           (!stored || each_row(self, sqlite3_mprintf("SELECT %Q FROM \"%w\" LIMIT 1", name, name),
+                                warn_of_table));
 }
 
-static const char *table_or(const importer *self, const char *name, const char *otherwise) {
-    return th_foreign_has_table(self->db, name) ? name : otherwise;
+/* Later versions of the format keep arguments in rocpd_ustring. */
+enum { STRINGS, LINKS, ARGUMENT_STRINGS, KERNEL_CALLS, COPY_CALLS, MONITOR, TABLES };
+
+static bool find_tables(importer *self, bool has[TABLES]) {
+    static const char *const names[TABLES] = {"rocpd_string",    "rocpd_api_ops", "rocpd_ustring",
+                                              "rocpd_kernelapi", "rocpd_copyapi", "rocpd_monitor"};
+    for (int i = 0; i < TABLES; i++)
+        if (!th_foreign_find_table(self->db, names[i], &has[i], self->scene.error))
+            return false;
+    return true;
 }
 
 static bool import(importer *self, const char *path) {
     struct stat status;
     if (stat(path, &status) != 0)
         return th_fail_errno(self->scene.error, "cannot read %s", path);
-    if (status.st_size % 512 || !table_or(self, "rocpd_string", NULL) ||
-        !table_or(self, "rocpd_api_ops", NULL))
+    bool has[TABLES];
+    if (!find_tables(self, has))
+        return false;
+    if (status.st_size % 512 || !has[STRINGS] || !has[LINKS])
         return th_fail(self->scene.error, TH_BAD_DATA, "bad_database",
                        "the .rpd file is cut short, or lacks rocpd_string or rocpd_api_ops; copy "
                        "it again");
@@ -238,14 +249,15 @@ static bool import(importer *self, const char *path) {
                          "SELECT count(*), min(start), max(end), min(gpuId) FROM rocpd_op";
     return each_row(self, sqlite3_mprintf("%s", counts), survey) &&
            th_scene_start(&self->scene, self->hash, "imported", NULL) &&
-           each_row(self, sqlite3_mprintf(CALLS, table_or(self, "rocpd_ustring", "rocpd_string")),
-                    put_call) &&
+           each_row(
+               self,
+               sqlite3_mprintf(CALLS, has[ARGUMENT_STRINGS] ? "rocpd_ustring" : "rocpd_string"),
+               put_call) &&
            each_row(self,
-                    sqlite3_mprintf(OPERATIONS, table_or(self, "rocpd_kernelapi", NO_KERNELS),
-                                    table_or(self, "rocpd_copyapi", NO_COPIES)),
+                    sqlite3_mprintf(OPERATIONS, has[KERNEL_CALLS] ? "rocpd_kernelapi" : NO_KERNELS,
+                                    has[COPY_CALLS] ? "rocpd_copyapi" : NO_COPIES),
                     put_operation) &&
-           (!table_or(self, "rocpd_monitor", NULL) ||
-            each_row(self, sqlite3_mprintf(MONITORS), put_monitor)) &&
+           (!has[MONITOR] || each_row(self, sqlite3_mprintf(MONITORS), put_monitor)) &&
            each_row(self, sqlite3_mprintf(OTHER_TABLES), check_other_table);
 }
 
