@@ -34,4 +34,4 @@ bool th_sorter_next(th_sorter *sorter, th_sorted *entry, th_error *error);
 void th_sorter_close(th_sorter *sorter);
 
 /* The folder itself, or for NULL $TMPDIR, or /tmp. */
-const char *th_scratch_folder(const char *folder);
+const char *th_folder_for_scratch(const char *folder);

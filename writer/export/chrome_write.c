@@ -54,7 +54,7 @@ static int64_t use_group(printer *self, uint32_t number) {
 
 /* `lane_of` lets an import join the lanes again. */
 static th_export_lane *add_lane(printer *self, th_export_track *track, int64_t pid) {
-    bool first = !track->lanes.count;
+    bool first = !track->lanes.items;
     int64_t first_tid = first ? 0 : track->lanes.items[0].tid;
     int64_t tid = first && track->tid.set ? track->tid.value : th_export_made_up_id(self->chrome);
     if (!TH_PUSH(&track->lanes, (th_export_lane){tid}))

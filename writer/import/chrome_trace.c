@@ -53,7 +53,7 @@ static bool keep(th_chrome_trace *trace, const char *text, size_t size, const ch
 }
 
 static bool find_process(th_chrome_trace *trace, const char *pid, uint32_t *number) {
-    *number = th_names_add(&trace->process_keys, pid, strlen(pid), trace->error);
+    *number = th_import_add_name(&trace->process_keys, pid, strlen(pid), trace->error);
     if (*number != trace->processes.count)
         return *number != TH_NO_KEY;
     th_chrome_process process = {.number = th_chrome_integer(pid)};
@@ -62,7 +62,7 @@ static bool find_process(th_chrome_trace *trace, const char *pid, uint32_t *numb
 }
 
 bool th_chrome_find_lane(th_chrome_trace *trace, const char *key, size_t size, uint32_t *lane) {
-    *lane = th_names_add(&trace->lane_keys, key, size, trace->error);
+    *lane = th_import_add_name(&trace->lane_keys, key, size, trace->error);
     if (*lane != trace->lanes.count)
         return *lane != TH_NO_KEY;
     const char *tid = strchr(key, '\0') + 1;

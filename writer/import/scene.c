@@ -3,7 +3,7 @@
 #include "writer/import/guid.h"
 #include "writer/import/limits.h"
 
-uint32_t th_names_add(th_keys *names, const void *key, size_t size, th_error *error) {
+uint32_t th_import_add_name(th_keys *names, const void *key, size_t size, th_error *error) {
     uint32_t number = th_keys_add(names, key, size);
     if (number == TH_NO_KEY)
         (void)th_fail_memory(error);
@@ -36,7 +36,7 @@ static lookup look_up(th_scene *scene, th_record_type type, int64_t first, int64
         return (lookup)th_fail_memory(scene->error);
     uint32_t count = th_keys_count(&scene->declared);
     uint32_t number =
-        th_names_add(&scene->declared, scene->key.data, scene->key.size, scene->error);
+        th_import_add_name(&scene->declared, scene->key.data, scene->key.size, scene->error);
     *id = th_int(number);
     return number == TH_NO_KEY ? FAILED : number == count ? NEW : KNOWN;
 }

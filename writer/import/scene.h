@@ -66,4 +66,4 @@ typedef enum { TH_OPERATION_KERNEL, TH_OPERATION_COPY, TH_OPERATION_WAIT } th_op
 th_operation th_operation_of_type(const char *type);
 
 /* th_keys_add within the limits on names; sets the error where it is TH_NO_KEY. */
-uint32_t th_names_add(th_keys *names, const void *key, size_t size, th_error *error);
+uint32_t th_import_add_name(th_keys *names, const void *key, size_t size, th_error *error);
