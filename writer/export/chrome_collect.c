@@ -86,12 +86,12 @@ static void write_frames(th_buffer *out, const char *name, th_frames frames) {
 /* A counter has a value for each hardware instance, and means their sum. */
 static void write_counters(th_chrome_export *chrome, const th_record *record) {
     TH_EACH (counter, &record->event.counters) {
-        th_export_entity *pmc = th_export_find(chrome, record, TH_RECORD_PMC, counter->pmc);
+        th_perfetto_entity *pmc = th_perfetto_find(chrome, record, TH_RECORD_PMC, counter->pmc);
         pmc->sum = counter->value.value + (pmc->has_sum ? pmc->sum : 0);
         pmc->has_sum = true;
     }
     TH_EACH (counter, &record->event.counters) {
-        th_export_entity *pmc = th_export_find(chrome, record, TH_RECORD_PMC, counter->pmc);
+        th_perfetto_entity *pmc = th_perfetto_find(chrome, record, TH_RECORD_PMC, counter->pmc);
         if (pmc->has_sum && pmc->name) {
             begin_argument(&chrome->members, pmc->name);
             th_json_real(&chrome->members, pmc->sum);
@@ -102,7 +102,7 @@ static void write_counters(th_chrome_export *chrome, const th_record *record) {
 
 /* ---- Events ---- */
 
-static bool add(th_chrome_export *chrome, int64_t start, th_export_event event) {
+static bool add(th_chrome_export *chrome, int64_t start, th_perfetto_event event) {
     th_buffer *members = &chrome->members;
     th_buffer_append_text(members, "}}");
     if (members->failed)
@@ -113,7 +113,7 @@ static bool add(th_chrome_export *chrome, int64_t start, th_export_event event) 
     }
     if (start)
         chrome->earliest = TH_MIN(chrome->earliest, start);
-    size_t fixed = offsetof(th_export_event, text);
+    size_t fixed = offsetof(th_perfetto_event, text);
     char *room = th_sorter_add(chrome->events, (th_sort_key){start, ~event.end},
                                fixed + members->size, chrome->error);
     if (room)
@@ -123,11 +123,11 @@ static bool add(th_chrome_export *chrome, int64_t start, th_export_event event) 
 
 /* Adds what every event may have to the members that were begun, and then the event. */
 static bool add_to_track(th_chrome_export *chrome, const th_record *record, uint32_t group,
-                         th_export_kind kind, int64_t number, const char *track_name) {
+                         th_perfetto_kind kind, int64_t number, const char *track_name) {
     const th_event_parts *parts = &record->event;
     bool instant = record->type == TH_RECORD_SAMPLE;
-    th_export_event event = {instant ? record->timestamp.value : record->end.value,
-                             .phase = instant ? 'i' : 'X'};
+    th_perfetto_event event = {instant ? record->timestamp.value : record->end.value,
+                               .phase = instant ? 'i' : 'X'};
     if (parts->stack_id.value) {
         event.link = chrome->link_base + (uint64_t)parts->stack_id.value;
         chrome->largest_link = TH_MAX(chrome->largest_link, event.link);
@@ -137,17 +137,18 @@ static bool add_to_track(th_chrome_export *chrome, const th_record *record, uint
     write_frames(&chrome->members, "call_stack", parts->call_stack);
     write_frames(&chrome->members, "source_context", parts->source_context);
     write_counters(chrome, record);
-    return th_export_track_of(chrome, group, kind, number, track_name, &event.place) &&
+    return th_perfetto_track_of(chrome, group, kind, number, track_name, &event.place) &&
            add(chrome, instant ? event.end : record->start.value, event);
 }
 
 static uint32_t process_of(th_chrome_export *chrome, const th_record *record) {
-    return th_export_find(chrome, record, TH_RECORD_PROCESS, record->pid)->group;
+    return th_perfetto_find(chrome, record, TH_RECORD_PROCESS, record->pid)->group;
 }
 
 /* A region, a graph launch or a marker. */
 static bool add_on_thread(th_chrome_export *chrome, const th_record *record) {
-    const th_export_entity *track = th_export_find(chrome, record, TH_RECORD_TRACK, record->track);
+    const th_perfetto_entity *track =
+        th_perfetto_find(chrome, record, TH_RECORD_TRACK, record->track);
     const char *name = record->type == TH_RECORD_GRAPH_LAUNCH ? "Graph Execution"
                        : record->name                         ? record->name
                                                               : track->name;
@@ -156,7 +157,7 @@ static bool add_on_thread(th_chrome_export *chrome, const th_record *record) {
         th_chrome_kind_of(category) != TH_CHROME_GPU_RANGE)
         category = "host"; /* it would be taken for GPU work */
     th_buffer message = {0};
-    if (th_export_member(record->event.extdata, "message", &message))
+    if (th_perfetto_member(record->event.extdata, "message", &message))
         name = th_buffer_text(&message);
     begin_members(chrome, name, category);
     chrome->members.failed |= message.failed;
@@ -167,8 +168,8 @@ static bool add_on_thread(th_chrome_export *chrome, const th_record *record) {
                                          : record->pid;
     bool sampled = record->type == TH_RECORD_REGION && record->track.set;
     return add_to_track(chrome, record, record->pid.set ? process_of(chrome, record) : track->group,
-                        sampled ? TH_EXPORT_SAMPLED : TH_EXPORT_THREAD, tid.value,
-                        th_export_find(chrome, record, TH_RECORD_THREAD, tid)->name);
+                        sampled ? TH_PERFETTO_SAMPLED : TH_PERFETTO_THREAD, tid.value,
+                        th_perfetto_find(chrome, record, TH_RECORD_THREAD, tid)->name);
 }
 
 static void write_launch_size(th_buffer *out, const th_dispatch_record *dispatch) {
@@ -187,12 +188,14 @@ static void write_launch_size(th_buffer *out, const th_dispatch_record *dispatch
 }
 
 static bool add_kernel(th_chrome_export *chrome, const th_record *record) {
-    const th_export_entity *gpu = th_export_find(chrome, record, TH_RECORD_AGENT, record->agent);
-    const th_export_entity *queue = th_export_find(chrome, record, TH_RECORD_QUEUE, record->queue);
+    const th_perfetto_entity *gpu =
+        th_perfetto_find(chrome, record, TH_RECORD_AGENT, record->agent);
+    const th_perfetto_entity *queue =
+        th_perfetto_find(chrome, record, TH_RECORD_QUEUE, record->queue);
     const char *category = record->event.category;
     begin_members(
         chrome,
-        th_export_find(chrome, record, TH_RECORD_KERNEL_SYMBOL, record->dispatch.kernel_symbol)
+        th_perfetto_find(chrome, record, TH_RECORD_KERNEL_SYMBOL, record->dispatch.kernel_symbol)
             ->name,
         category && th_chrome_kind_of(category) == TH_CHROME_KERNEL ? category : "kernel");
     th_buffer *out = &chrome->members;
@@ -201,16 +204,18 @@ static bool add_kernel(th_chrome_export *chrome, const th_record *record) {
     write_launch_size(out, &record->dispatch);
     text_argument(out, "region_name", record->region_name);
     return add_to_track(chrome, record, gpu->group ? gpu->group : process_of(chrome, record),
-                        TH_EXPORT_QUEUE, queue - chrome->entities.items,
+                        TH_PERFETTO_QUEUE, queue - chrome->entities.items,
                         queue->name ? queue->name : "Queue");
 }
 
 static bool add_copy(th_chrome_export *chrome, const th_record *record) {
     static const char *const kinds[2][2] = {{"HtoH", "HtoD"}, {"DtoH", "DtoD"}};
     const th_copy_record *copy = &record->copy;
-    const th_export_entity *from = th_export_find(chrome, record, TH_RECORD_AGENT, copy->src_agent);
-    const th_export_entity *to = th_export_find(chrome, record, TH_RECORD_AGENT, copy->dst_agent);
-    const th_export_entity *gpu = to->group ? to : from;
+    const th_perfetto_entity *from =
+        th_perfetto_find(chrome, record, TH_RECORD_AGENT, copy->src_agent);
+    const th_perfetto_entity *to =
+        th_perfetto_find(chrome, record, TH_RECORD_AGENT, copy->dst_agent);
+    const th_perfetto_entity *gpu = to->group ? to : from;
     begin_members(chrome, record->name, "gpu_memcpy");
     th_buffer *out = &chrome->members;
     integer_argument(out, "device", gpu->number);
@@ -226,7 +231,7 @@ static bool add_copy(th_chrome_export *chrome, const th_record *record) {
     address_argument(out, "src", copy->src_address);
     address_argument(out, "dst", copy->dst_address);
     return add_to_track(chrome, record, gpu->group ? gpu->group : process_of(chrome, record),
-                        TH_EXPORT_COPIES, 0, "Copies");
+                        TH_PERFETTO_COPIES, 0, "Copies");
 }
 
 static bool add_allocation(th_chrome_export *chrome, const th_record *record) {
@@ -235,16 +240,17 @@ static bool add_allocation(th_chrome_export *chrome, const th_record *record) {
                   "gpu_allocation");
     th_buffer *out = &chrome->members;
     integer_argument(out, "device",
-                     th_export_find(chrome, record, TH_RECORD_AGENT, record->agent)->number);
+                     th_perfetto_find(chrome, record, TH_RECORD_AGENT, record->agent)->number);
     integer_argument(out, "bytes", record->size);
     address_argument(out, "address", allocation->address);
     text_argument(out, "level", allocation->level);
-    return add_to_track(chrome, record, process_of(chrome, record), TH_EXPORT_ALLOCATIONS, 0,
+    return add_to_track(chrome, record, process_of(chrome, record), TH_PERFETTO_ALLOCATIONS, 0,
                         "Allocations");
 }
 
 static bool add_counter_value(th_chrome_export *chrome, const th_record *record) {
-    const th_export_entity *pmc = th_export_find(chrome, record, TH_RECORD_PMC, record->value.pmc);
+    const th_perfetto_entity *pmc =
+        th_perfetto_find(chrome, record, TH_RECORD_PMC, record->value.pmc);
     if (!record->timestamp.set || !isfinite(record->value.value.value)) {
         chrome->untimed++;
         return true;
@@ -253,18 +259,18 @@ static bool add_counter_value(th_chrome_export *chrome, const th_record *record)
     begin_argument(&chrome->members, "value");
     th_json_real(&chrome->members, record->value.value.value);
     return add(chrome, record->timestamp.value,
-               (th_export_event){record->timestamp.value, .place = pmc->group, .phase = 'C'});
+               (th_perfetto_event){record->timestamp.value, .place = pmc->group, .phase = 'C'});
 }
 
 static bool put(th_record_sink *sink, const th_record *record, th_error *error) {
     th_chrome_export *chrome = (th_chrome_export *)sink;
     chrome->error = error;
     if (!th_record_is_event(record->type))
-        return th_export_declare(chrome, record);
+        return th_perfetto_declare(chrome, record);
     if (record->type == TH_RECORD_PMC_EVENT)
         return add_counter_value(chrome, record);
     bool shared;
-    if (!th_export_share_event(chrome, record, &shared))
+    if (!th_perfetto_share_event(chrome, record, &shared))
         return false;
     switch (record->type) {
     case TH_RECORD_KERNEL_DISPATCH:
@@ -285,14 +291,14 @@ th_exporter *th_chrome_exporter(const char *scratch_folder, th_error *error) {
         return NULL;
     }
     *chrome =
-        (th_chrome_export){{{put}, th_export_write, th_export_free},
+        (th_chrome_export){{{put}, th_perfetto_write, th_perfetto_free},
                            scratch_folder,
                            .events = th_sorter_open(scratch_folder, TH_DEFAULT_SORT_BYTES, error),
                            .earliest = INT64_MAX};
     /* Entity 0 stands for what was not declared, and group 0 takes what has no process. */
-    th_export_group rest = {th_export_made_up_id(chrome), "Other"};
+    th_perfetto_group rest = {th_perfetto_made_up_id(chrome), "Other"};
     if (chrome->events &&
-        ((TH_PUSH(&chrome->entities, (th_export_entity){0}) && TH_PUSH(&chrome->groups, rest)) ||
+        ((TH_PUSH(&chrome->entities, (th_perfetto_entity){0}) && TH_PUSH(&chrome->groups, rest)) ||
          th_fail_memory(error)))
         return &chrome->base;
     th_exporter_close(&chrome->base);

@@ -45,8 +45,8 @@ static key ownerless_key(const th_chrome_export *chrome, th_record_type type, in
     return (key){{ANY_OWNER + type, chrome->recording, id}};
 }
 
-th_export_entity *th_export_find(th_chrome_export *chrome, const th_record *record,
-                                 th_record_type type, th_integer id) {
+th_perfetto_entity *th_perfetto_find(th_chrome_export *chrome, const th_record *record,
+                                     th_record_type type, th_integer id) {
     key keys[] = {key_of(chrome, record, type, id.value), ownerless_key(chrome, type, id.value)};
     for (size_t i = 0; id.set && i < TH_COUNT(keys); i++) {
         uint32_t number = th_keys_find(&chrome->keys, &keys[i], sizeof keys[i]);
@@ -56,11 +56,11 @@ th_export_entity *th_export_find(th_chrome_export *chrome, const th_record *reco
     return &chrome->entities.items[0];
 }
 
-int64_t th_export_made_up_id(th_chrome_export *chrome) {
+int64_t th_perfetto_made_up_id(th_chrome_export *chrome) {
     return FIRST_MADE_UP_ID + ++chrome->last_made_up_id;
 }
 
-bool th_export_member(const char *object, const char *name, th_buffer *out) {
+bool th_perfetto_member(const char *object, const char *name, th_buffer *out) {
     if (!object || !strstr(object, name))
         return false;
     th_error error;
@@ -84,23 +84,23 @@ static const char *keep(th_chrome_export *chrome, const char *name) {
 }
 
 static bool add_process(th_chrome_export *chrome, const th_record *record, uint32_t *number) {
-    th_export_group group = {record->pid.value,
-                             keep(chrome, record->name ? record->name : record->process.command)};
+    th_perfetto_group group = {record->pid.value,
+                               keep(chrome, record->name ? record->name : record->process.command)};
     th_buffer *rank = &chrome->members;
     rank->size = 0;
-    group.rank.set = th_export_member(record->process.environment, "RANK", rank) &&
+    group.rank.set = th_perfetto_member(record->process.environment, "RANK", rank) &&
                      th_parse_integer(rank->data, rank->size, &group.rank.value);
     bool is_free;
     if (!first_time(chrome, (key){{PID_KEY, group.pid}}, &is_free))
         return false;
     if (!is_free || group.pid < 0 || group.pid >= FIRST_MADE_UP_ID)
-        group.pid = th_export_made_up_id(chrome);
+        group.pid = th_perfetto_made_up_id(chrome);
     *number = (uint32_t)chrome->groups.count;
     return TH_PUSH(&chrome->groups, group) || th_fail_memory(chrome->error);
 }
 
 /* One GPU is declared by every process that sees it. */
-static bool add_gpu(th_chrome_export *chrome, const th_record *record, th_export_entity *entity) {
+static bool add_gpu(th_chrome_export *chrome, const th_record *record, th_perfetto_entity *entity) {
     int64_t gpu = record->device.type_index.value;
     entity->number = th_int(gpu);
     entity->group = (uint32_t)chrome->groups.count;
@@ -108,19 +108,20 @@ static bool add_gpu(th_chrome_export *chrome, const th_record *record, th_export
         return false;
     if (entity->group < chrome->groups.count)
         return true;
-    const char *node = th_export_find(chrome, record, TH_RECORD_NODE, record->node)->name;
+    const char *node = th_perfetto_find(chrome, record, TH_RECORD_NODE, record->node)->name;
     bool elsewhere = record->node.value != chrome->first_node.value;
-    th_export_group group = {th_export_made_up_id(chrome),
-                             th_arena_format(&chrome->names, "GPU %" PRId64 "%s%s", gpu,
-                                             elsewhere ? " of " : "",
-                                             elsewhere && node ? node : "")};
+    th_perfetto_group group = {th_perfetto_made_up_id(chrome),
+                               th_arena_format(&chrome->names, "GPU %" PRId64 "%s%s", gpu,
+                                               elsewhere ? " of " : "",
+                                               elsewhere && node ? node : "")};
     return TH_PUSH(&chrome->groups, group) || th_fail_memory(chrome->error);
 }
 
 /* Perfetto would join counters of one name in one process. */
 static bool add_counter(th_chrome_export *chrome, const th_record *record,
-                        th_export_entity *entity) {
-    const th_export_entity *agent = th_export_find(chrome, record, TH_RECORD_AGENT, record->agent);
+                        th_perfetto_entity *entity) {
+    const th_perfetto_entity *agent =
+        th_perfetto_find(chrome, record, TH_RECORD_AGENT, record->agent);
     entity->group = agent->group ? agent->group : entity->group;
     entity->name = entity->name ? entity->name : "counter";
     bool is_free;
@@ -133,7 +134,8 @@ static bool add_counter(th_chrome_export *chrome, const th_record *record,
     return true;
 }
 
-static bool describe(th_chrome_export *chrome, const th_record *record, th_export_entity *entity) {
+static bool describe(th_chrome_export *chrome, const th_record *record,
+                     th_perfetto_entity *entity) {
     switch (record->type) {
     case TH_RECORD_NODE:
         chrome->first_node = chrome->first_node.set ? chrome->first_node : record->id;
@@ -157,7 +159,7 @@ static bool describe(th_chrome_export *chrome, const th_record *record, th_expor
     }
 }
 
-bool th_export_declare(th_chrome_export *chrome, const th_record *record) {
+bool th_perfetto_declare(th_chrome_export *chrome, const th_record *record) {
     if (record->type == TH_RECORD_RECORDING) {
         chrome->recording++;
         chrome->link_base = chrome->largest_link;
@@ -167,9 +169,9 @@ bool th_export_declare(th_chrome_export *chrome, const th_record *record) {
     int64_t id = record->type == TH_RECORD_PROCESS  ? record->pid.value
                  : record->type == TH_RECORD_THREAD ? record->tid.value
                                                     : record->id.value;
-    th_export_entity entity = {
+    th_perfetto_entity entity = {
         keep(chrome, record->name),
-        th_export_find(chrome, record, TH_RECORD_PROCESS, record->pid)->group, record->tid};
+        th_perfetto_find(chrome, record, TH_RECORD_PROCESS, record->pid)->group, record->tid};
     uint32_t number = (uint32_t)chrome->entities.count;
     return describe(chrome, record, &entity) &&
            ((!chrome->names.failed && TH_PUSH(&chrome->entities, entity)) ||
@@ -178,23 +180,23 @@ bool th_export_declare(th_chrome_export *chrome, const th_record *record) {
            add_key(chrome, ownerless_key(chrome, record->type, id), &number);
 }
 
-bool th_export_track_of(th_chrome_export *chrome, uint32_t group, th_export_kind kind,
-                        int64_t number, const char *name, uint32_t *track) {
+bool th_perfetto_track_of(th_chrome_export *chrome, uint32_t group, th_perfetto_kind kind,
+                          int64_t number, const char *name, uint32_t *track) {
     *track = (uint32_t)chrome->tracks.count;
     if (!add_key(chrome, (key){{TRACK_KEY, group, kind, number}}, track))
         return false;
     if (*track < chrome->tracks.count)
         return true;
-    th_export_track added = {group, kind, .name = name};
-    if (kind == TH_EXPORT_THREAD && number >= 0 && number < FIRST_MADE_UP_ID)
+    th_perfetto_track added = {group, kind, .name = name};
+    if (kind == TH_PERFETTO_THREAD && number >= 0 && number < FIRST_MADE_UP_ID)
         added.tid = th_int(number);
-    if (kind == TH_EXPORT_SAMPLED)
+    if (kind == TH_PERFETTO_SAMPLED)
         added.name = th_arena_format(&chrome->names, "Thread %" PRId64 " sampled", number);
     return (!chrome->names.failed && TH_PUSH(&chrome->tracks, added)) ||
            th_fail_memory(chrome->error);
 }
 
-bool th_export_share_event(th_chrome_export *chrome, const th_record *record, bool *shared) {
+bool th_perfetto_share_event(th_chrome_export *chrome, const th_record *record, bool *shared) {
     bool first = true;
     bool ok = !record->event.key ||
               first_time(chrome, (key){{EVENT_KEY, chrome->recording, hash_of(record->event.key)}},
@@ -203,7 +205,7 @@ bool th_export_share_event(th_chrome_export *chrome, const th_record *record, bo
     return ok;
 }
 
-void th_export_free(th_exporter *exporter) {
+void th_perfetto_free(th_exporter *exporter) {
     th_chrome_export *chrome = (th_chrome_export *)exporter;
     TH_EACH (track, &chrome->tracks) {
         TH_EACH (lane, &track->lanes)

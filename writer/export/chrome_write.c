@@ -39,7 +39,7 @@ static void write_span(th_buffer *out, const char *member, int64_t start, int64_
 }
 
 static int64_t use_group(printer *self, uint32_t number) {
-    th_export_group *group = &self->chrome->groups.items[number];
+    th_perfetto_group *group = &self->chrome->groups.items[number];
     if (!group->written && (group->name || group->rank.set)) {
         begin_event(self, "\"ph\":\"M\",\"name\":\"process_name\"", group->pid, 0);
         th_buffer_append_text(self->out, ",\"args\":{\"name\":");
@@ -53,11 +53,12 @@ static int64_t use_group(printer *self, uint32_t number) {
 }
 
 /* `lane_of` lets an import join the lanes again. */
-static th_export_lane *add_lane(printer *self, th_export_track *track, int64_t pid) {
-    bool first = !track->lanes.items;
-    int64_t first_tid = first ? 0 : track->lanes.items[0].tid;
-    int64_t tid = first && track->tid.set ? track->tid.value : th_export_made_up_id(self->chrome);
-    if (!TH_PUSH(&track->lanes, (th_export_lane){tid}))
+static th_perfetto_lane *add_lane(printer *self, th_perfetto_track *track, int64_t pid) {
+    bool first = !track->lanes.count;
+    int64_t tid = first && track->tid.set ? track->tid.value : th_perfetto_made_up_id(self->chrome);
+    if (first)
+        track->tid = th_int(tid);
+    if (!TH_PUSH(&track->lanes, (th_perfetto_lane){tid}))
         return NULL;
     if (track->name || !first) {
         th_buffer *name = &self->chrome->members;
@@ -65,29 +66,29 @@ static th_export_lane *add_lane(printer *self, th_export_track *track, int64_t p
         if (track->name)
             th_buffer_append_text(name, track->name);
         else
-            th_buffer_format(name, "Thread %" PRId64, first_tid);
+            th_buffer_format(name, "Thread %" PRId64, track->tid.value);
         if (!first)
             th_buffer_format(name, " (%zu)", track->lanes.count);
         begin_event(self, "\"ph\":\"M\",\"name\":\"thread_name\"", pid, tid);
         th_buffer_append_text(self->out, ",\"args\":{\"name\":");
         th_json_string(self->out, name->data, name->size);
         if (!first)
-            th_buffer_format(self->out, ",\"lane_of\":%" PRId64, first_tid);
+            th_buffer_format(self->out, ",\"lane_of\":%" PRId64, track->tid.value);
         th_buffer_append_text(self->out, "}}");
         self->out->failed |= name->failed;
     }
     return &track->lanes.items[track->lanes.count - 1];
 }
 
-static bool fits(th_export_lane *lane, th_export_kind kind, int64_t start, int64_t end) {
+static bool fits(th_perfetto_lane *lane, th_perfetto_kind kind, int64_t start, int64_t end) {
     while (lane->ends.count && lane->ends.items[lane->ends.count - 1] <= start)
         lane->ends.count--;
     return !lane->ends.count ||
-           (kind < TH_EXPORT_QUEUE && end <= lane->ends.items[lane->ends.count - 1]);
+           (kind < TH_PERFETTO_QUEUE && end <= lane->ends.items[lane->ends.count - 1]);
 }
 
 /* The first lane that fits; of very many, the later ones are tried a few at a time. */
-static th_export_lane *find_lane(th_export_track *track, int64_t start, int64_t end) {
+static th_perfetto_lane *find_lane(th_perfetto_track *track, int64_t start, int64_t end) {
     size_t count = track->lanes.count;
     for (size_t i = 0; i < TH_MIN(count, 2 * (size_t)LANES_TRIED); i++) {
         size_t number =
@@ -98,18 +99,18 @@ static th_export_lane *find_lane(th_export_track *track, int64_t start, int64_t 
     return NULL;
 }
 
-static bool place_on_track(printer *self, const th_export_event *event, place *at) {
+static bool place_on_track(printer *self, const th_perfetto_event *event, place *at) {
     th_chrome_export *chrome = self->chrome;
-    th_export_track *track = &chrome->tracks.items[event->place];
+    th_perfetto_track *track = &chrome->tracks.items[event->place];
     at->pid = use_group(self, track->group);
-    th_export_lane *lane = find_lane(track, at->time, event->end);
+    th_perfetto_lane *lane = find_lane(track, at->time, event->end);
     lane = lane ? lane : add_lane(self, track, at->pid);
     if (!lane || !TH_PUSH(&lane->ends, event->end))
         return th_fail_memory(chrome->error);
     at->tid = lane->tid;
-    if (!event->link || event->phase != 'X' || track->kind == TH_EXPORT_ALLOCATIONS)
+    if (!event->link || event->phase != 'X' || track->kind == TH_PERFETTO_ALLOCATIONS)
         return true;
-    th_sort_key key = {(int64_t)event->link, track->kind >= TH_EXPORT_QUEUE};
+    th_sort_key key = {(int64_t)event->link, track->kind >= TH_PERFETTO_QUEUE};
     place *linked = th_sorter_add(self->links, key, sizeof *linked, chrome->error);
     if (linked)
         *linked = *at;
@@ -117,7 +118,7 @@ static bool place_on_track(printer *self, const th_export_event *event, place *a
 }
 
 static bool write_event(printer *self, const th_sorted *entry) {
-    const th_export_event *event = entry->bytes;
+    const th_perfetto_event *event = entry->bytes;
     place at = {.time = entry->key.first};
     if (at.time < self->base_time) {
         self->chrome->untimed++;
@@ -136,7 +137,7 @@ static bool write_event(printer *self, const th_sorted *entry) {
     if (event->phase == 'X')
         write_span(self->out, ",\"dur\":", at.time, event->end);
     th_buffer_append_char(self->out, ',');
-    th_buffer_append(self->out, event->text, entry->size - offsetof(th_export_event, text));
+    th_buffer_append(self->out, event->text, entry->size - offsetof(th_perfetto_event, text));
     return true;
 }
 
@@ -195,7 +196,7 @@ static bool write_document(printer *self) {
     return true;
 }
 
-bool th_export_write(th_exporter *exporter, th_error *error) {
+bool th_perfetto_write(th_exporter *exporter, th_error *error) {
     th_chrome_export *chrome = (th_chrome_export *)exporter;
     chrome->error = error;
     printer self = {chrome, &exporter->text,
