@@ -54,16 +54,9 @@ static uint64_t size_of(sqlite3_value *value) {
     return sqlite3_value_type(value) >= SQLITE_TEXT ? (uint64_t)sqlite3_value_bytes(value) : 1;
 }
 
-static void call_if_cheap(sqlite3_context *context, int count, sqlite3_value **arguments) {
+static void call_plain(sqlite3_context *context, int count, sqlite3_value **arguments) {
     struct th_guarded_function *function = sqlite3_user_data(context);
-    if (size_of(arguments[0]) * size_of(arguments[1]) > TH_LIMIT_SQL_SEARCH_STEPS) {
-        sqlite3_result_error(context, "a text and its pattern are too long to search; use substr",
-                             -1);
-        return;
-    }
-    int result = function->guard->budget->verdict == TH_OK ? SQLITE_OK : SQLITE_INTERRUPT;
-    if (result == SQLITE_OK && !function->call)
-        result = prepare_call(function, count);
+    int result = function->call ? SQLITE_OK : prepare_call(function, count);
     for (int i = 0; result == SQLITE_OK && i < count; i++)
         result = sqlite3_bind_value(function->call, i + 1, arguments[i]);
     if (result == SQLITE_OK && (result = sqlite3_step(function->call)) == SQLITE_ROW)
@@ -73,6 +66,31 @@ static void call_if_cheap(sqlite3_context *context, int count, sqlite3_value **a
     else
         sqlite3_result_error_code(context, result);
     sqlite3_reset(function->call);
+}
+
+/* The usual LIKE has a C function of its own, which is several times faster than a statement. */
+static bool match_directly(sqlite3_context *context, sqlite3_value **arguments) {
+    if (sqlite3_value_type(arguments[0]) != SQLITE_TEXT ||
+        sqlite3_value_type(arguments[1]) != SQLITE_TEXT ||
+        sqlite3_value_bytes(arguments[0]) > 1000) /* it recurses on the pattern */
+        return false;
+    const char *pattern = (const char *)sqlite3_value_text(arguments[0]);
+    const char *text = (const char *)sqlite3_value_text(arguments[1]);
+    if (pattern && text)
+        sqlite3_result_int(context, sqlite3_strlike(pattern, text, 0) == 0);
+    return pattern && text;
+}
+
+static void call_if_cheap(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    const struct th_guarded_function *function = sqlite3_user_data(context);
+    if (size_of(arguments[0]) * size_of(arguments[1]) > TH_LIMIT_SQL_SEARCH_STEPS)
+        sqlite3_result_error(context, "a text and its pattern are too long to search; use substr",
+                             -1);
+    else if (function->guard->budget->verdict != TH_OK)
+        sqlite3_result_error_code(context, SQLITE_INTERRUPT);
+    else if (count != 2 || strcmp(function->name, "like") != 0 ||
+             !match_directly(context, arguments))
+        call_plain(context, count, arguments);
 }
 
 static int guard_functions(th_guard *guard, sqlite3 *db) {
