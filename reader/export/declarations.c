@@ -72,7 +72,7 @@ static const th_row_keys *ensure_declared(th_export *export, th_record_type type
     if (keys || !th_export_is_going(export))
         return keys;
     th_record record = {type};
-    if (!th_export_find(export, th_table_of_record(type), row, &record, NULL)) {
+    if (!th_export_find_row(export, th_table_of_record(type), row, &record, NULL)) {
         if (!is_required)
             return NULL;
         record = stand_in(export, type, row, owner);

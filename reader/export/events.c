@@ -45,7 +45,7 @@ static void send(event_group *group, th_record *record) {
 static event_group open_group(th_export *export, th_integer id, bool is_first) {
     th_record row = {0};
     if (id.set)
-        th_export_find(export, TH_STORED_EVENT, id.value, &row, NULL);
+        th_export_find_row(export, TH_STORED_EVENT, id.value, &row, NULL);
     event_group group = {export, id, row.event};
     if (is_first)
         th_export_read_parts(export, &group.parts);
@@ -60,7 +60,7 @@ static event_group open_group(th_export *export, th_integer id, bool is_first) {
 
 static th_record read_sample(th_export *export, int64_t id) {
     th_record sample = {TH_RECORD_SAMPLE};
-    if (!th_export_find(export, TH_STORED_SAMPLE, id, &sample, NULL))
+    if (!th_export_find_row(export, TH_STORED_SAMPLE, id, &sample, NULL))
         return sample;
     if (sample.name && !*sample.name)
         sample.name = NULL;
@@ -72,7 +72,7 @@ static th_record read_sample(th_export *export, int64_t id) {
 static th_record read_value(th_export *export, int64_t id) {
     th_record value = {TH_RECORD_PMC_EVENT};
     th_row_links links = {0};
-    th_export_find(export, TH_STORED_PMC_EVENT, id, &value, &links);
+    th_export_find_row(export, TH_STORED_PMC_EVENT, id, &value, &links);
     value.value.streamed = links.first;
     return value;
 }

@@ -77,8 +77,8 @@ th_row_reader th_export_scan(th_export *export, th_stored table, const char *con
 /* Both fill in the table's struct, with text in the arena and references as row ids. */
 bool th_export_next(th_export *export, const th_row_reader *reader, void *fields,
                     th_row_links *links);
-bool th_export_find(th_export *export, th_stored table, int64_t id, void *fields,
-                    th_row_links *links);
+bool th_export_find_row(th_export *export, th_stored table, int64_t id, void *fields,
+                        th_row_links *links);
 
 /* Makes stored text one valid JSON value: itself, or else a string. NULL for "{}" and "[]". */
 const char *th_export_json(th_export *export, const char *text, size_t size);

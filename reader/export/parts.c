@@ -119,7 +119,7 @@ static th_arguments read_arguments(th_export *export) {
     const th_row_ids *ids = &export->parts[TH_STORED_ARG];
     th_argument *items = th_arena_allocate(&export->arena, ids->count, sizeof *items);
     for (size_t i = 0; items && i < ids->count; i++) {
-        th_export_find(export, TH_STORED_ARG, ids->items[i], &items[i], NULL);
+        th_export_find_row(export, TH_STORED_ARG, ids->items[i], &items[i], NULL);
         th_export_complete(export, &th_argument_shape, &items[i]);
     }
     return (th_arguments){items, items ? ids->count : 0};
@@ -128,7 +128,7 @@ static th_arguments read_arguments(th_export *export) {
 /* The place that a pc, source code or an address range describes, with its row's extdata. */
 static th_frame read_place(th_export *export, th_stored table, th_integer id, th_integer *range) {
     th_record record = {0};
-    if (!id.set || !th_export_find(export, table, id.value, &record, NULL))
+    if (!id.set || !th_export_find_row(export, table, id.value, &record, NULL))
         return (th_frame){0};
     if (range && !range->set)
         *range = record.code.address_range;
@@ -139,7 +139,7 @@ static th_frame read_place(th_export *export, th_stored table, th_integer id, th
 static void read_frame(th_export *export, th_stored table, int64_t id, th_frame *frame) {
     th_row_links links = {0};
     th_integer range_id = {0};
-    th_export_find(export, table, id, frame, &links);
+    th_export_find_row(export, table, id, frame, &links);
     th_frame pc = read_place(export, TH_STORED_PC, links.first, &range_id);
     th_frame source = read_place(export, TH_STORED_SOURCE_CODE, links.second, &range_id);
     th_frame range = read_place(export, TH_STORED_ADDRESS_RANGE, range_id, NULL);

@@ -258,8 +258,8 @@ bool th_export_next(th_export *export, const th_row_reader *reader, void *fields
     return th_export_is_going(export);
 }
 
-bool th_export_find(th_export *export, th_stored table, int64_t id, void *fields,
-                    th_row_links *links) {
+bool th_export_find_row(th_export *export, th_stored table, int64_t id, void *fields,
+                        th_row_links *links) {
     th_row_reader *reader = &export->by_id[table];
     if (!reader->statement)
         *reader = th_export_scan(export, table, "r.id = ?");
