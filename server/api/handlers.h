@@ -1,0 +1,48 @@
+/* The handlers that the route table names, and what they share. */
+#pragma once
+
+#include "server/api/call.h"
+#include "server/api/rows.h"
+#include "server/convert.h"
+
+/* reading.c and timeline.c */
+th_handler th_handle_list, th_handle_event_list, th_handle_event, th_handle_counts;
+th_handler th_handle_timeline;
+
+bool th_write_counts(th_call *call, const int64_t counts[TH_EVENT_TYPE_COUNT],
+                     th_row_format format);
+
+/* lists.c */
+
+/* Sends the page of some list to a sink. */
+typedef bool th_page_source(th_call *call, th_page page, th_sink *sink);
+
+/* Answers with a list, paged and formatted as the parameters say. */
+bool th_reply_with_list(th_call *call, const char *revision, th_page_source *source);
+
+/* traces.c */
+th_handler th_handle_traces, th_handle_trace;
+
+/* A 202 that tells how far a trace's index is. */
+bool th_reply_with_progress(th_call *call, const th_entry *entry);
+
+/* A 201 that describes a trace that was just stored. `warnings` may be NULL. */
+bool th_reply_with_new_trace(th_call *call, const char *id, const th_warnings *warnings);
+
+/* uploads.c and runs.c */
+th_handler th_handle_upload, th_handle_delete, th_handle_run;
+
+/* Where a new upload or run goes. Refuses a name that is taken, unless `overwrite` is given. */
+const char *th_claim_name(th_call *call, const char *name);
+
+/* Rewords the error of a store that lost the race for a name. Always false. */
+bool th_explain_store_failure(th_call *call, const char *name);
+
+/* What `schema` and `lossy` ask for. */
+th_conversion th_conversion_of(th_call *call, th_warnings *warnings);
+
+/* sql.c and downloads.c */
+th_handler th_handle_sql, th_handle_export, th_handle_file;
+
+/* status.c, metrics.c and openapi.c */
+th_handler th_handle_health, th_handle_session, th_handle_metrics, th_handle_openapi;

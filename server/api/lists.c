@@ -1,0 +1,69 @@
+/* The envelope of every list: paging, cursors, totals and formats. */
+#include "common/json_write.h"
+#include "server/api/cursor.h"
+#include "server/api/handlers.h"
+#include "server/limits.h"
+
+typedef struct {
+    th_rows rows;
+    th_page page;
+    const char *revision;
+    th_buffer tail; /* what follows the rows */
+} list;
+
+static void write_json_tail(th_buffer *out, const th_list_head *head, const char *next) {
+    th_buffer_append_text(out, "],\"total\":");
+    th_json_integer(out, head->total);
+    th_buffer_append_text(out, ",\"next\":");
+    th_json_text(out, next);
+    if (head->aside_name) {
+        th_buffer_format(out, ",\"%s\":", head->aside_name);
+        th_json_value(out, head->aside);
+    }
+    th_buffer_append_text(out, "}\n");
+}
+
+static void on_head(th_rows *rows, const th_list_head *head) {
+    list *reply = (list *)rows;
+    int64_t end = th_add_saturating(reply->page.offset, reply->page.limit);
+    char next[TH_CURSOR_SIZE];
+    th_cursor_format(reply->revision, end, next);
+    if (rows->format == TH_ROWS_JSON) {
+        th_buffer_append_text(&rows->reply->body, "{\"items\":[");
+        write_json_tail(&reply->tail, head, end < head->total ? next : NULL);
+        return;
+    }
+    th_reply_header_integer(rows->reply, "X-Total-Count", head->total);
+    if (end < head->total)
+        th_reply_header(rows->reply, "X-Next-Cursor", next);
+    if (rows->format == TH_ROWS_TEXT && head->aside_name) {
+        th_buffer_format(&reply->tail, "\n%s: ", head->aside_name);
+        th_json_value(&reply->tail, head->aside);
+        th_buffer_append_char(&reply->tail, '\n');
+    }
+}
+
+static bool read_page(th_call *call, const char *revision, th_row_format format, th_page *page) {
+    const th_given *given = &call->given;
+    const char *cursor = given->text[TH_P_CURSOR];
+    page->offset = th_given_or(given, TH_P_OFFSET, 0);
+    page->limit =
+        th_given_or(given, TH_P_LIMIT, format == TH_ROWS_JSON ? TH_DEFAULT_PAGE_ROWS : INT64_MAX);
+    if (cursor && given->text[TH_P_OFFSET])
+        return th_fail(&call->error, TH_BAD_ARGUMENT, "bad_parameter",
+                       "`cursor` and `offset` both say where the page begins; give one");
+    return !cursor || th_cursor_parse(cursor, revision, &page->offset, &call->error);
+}
+
+bool th_reply_with_list(th_call *call, const char *revision, th_page_source *source) {
+    th_row_format format = th_given_or(&call->given, TH_P_FORMAT, TH_ROWS_JSON);
+    list reply = {.rows = th_rows_open(call->reply, format), .revision = revision};
+    reply.rows.on_head = on_head;
+    bool ok = read_page(call, revision, format, &reply.page) &&
+              source(call, reply.page, &reply.rows.sink) &&
+              (!reply.tail.failed || th_fail_memory(&call->error));
+    th_rows_close(&reply.rows);
+    th_buffer_append(&call->reply->body, reply.tail.data, reply.tail.size);
+    th_buffer_free(&reply.tail);
+    return ok;
+}

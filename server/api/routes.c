@@ -1,0 +1,114 @@
+#include "server/api/routes.h"
+
+#include "server/api/handlers.h"
+
+#define T TH_TRACE_PATH
+#define PAGED (TH_TAKES(LIMIT) | TH_TAKES(OFFSET) | TH_TAKES(CURSOR) | TH_TAKES(FORMAT))
+#define FILTERS (2 * TH_TAKES(WITHIN) - 1)
+#define WINDOW (TH_TAKES(START) | TH_TAKES(END))
+#define BASE (TH_TAKES(BASE) | TH_TAKES(BASE_START) | TH_TAKES(BASE_END) | TH_TAKES(BASE_WITHIN))
+#define CONVERTS (TH_TAKES(SCHEMA) | TH_TAKES(LOSSY))
+#define BYTES "application/octet-stream"
+
+#define READS .access = TH_ACCESS_READ, .reads_trace = true
+#define UPLOADS .access = TH_ACCESS_WRITE, .work = TH_WORK_UPLOAD, .body = BYTES, .status = 201
+#define LIST(path, function, takes, shape, summary)                                                \
+    { "GET", T path, summary, shape, th_handle_list, PAGED | (takes), READS, .list = (function) }
+#define EVENT_LIST(path, function, shape, summary)                                                 \
+    {                                                                                              \
+        "GET", T "/events/{event}" path, summary, shape, th_handle_event_list, PAGED, READS,       \
+            .event_list = (function)                                                               \
+    }
+
+/* The routes that a viewer asks most come first, since they are tried in order. */
+const th_route th_routes[] = {
+    {"GET", "/healthz", "Whether the server is alive", "Health", th_handle_health},
+    {"GET", T "/events/{event}", "One event, with all that is stored about it", "EventDetails",
+     th_handle_event, READS},
+    {"GET", T "/timeline", "Tracks at the level of detail that a viewer draws", "Timeline",
+     th_handle_timeline,
+     WINDOW | TH_TAKES(TRACK) | TH_TAKES(LANES) | TH_TAKES(STEP) | TH_TAKES(BUCKETS),
+     TH_TAKES(TRACK), READS},
+    LIST("/events", th_trace_events, FILTERS | TH_TAKES(SORT), "Event", "Events"),
+    LIST("/tracks/{track}/events", th_trace_events, (FILTERS & ~TH_TAKES(TRACK)) | TH_TAKES(SORT),
+         "Event", "One track's events"),
+    LIST("/tracks", th_trace_tracks, TH_TAKES(EMPTY), "Track", "Tracks, in display order"),
+    {"GET", T "/counts", "Events by type", "Counts", th_handle_counts, FILTERS | TH_TAKES(FORMAT),
+     READS},
+
+    EVENT_LIST("/arguments", th_event_arguments, "Argument", "An event's arguments"),
+    EVENT_LIST("/call-stack", th_event_call_stack, "Frame", "An event's call stack"),
+    EVENT_LIST("/source-context", th_event_source_context, "Source", "An event's source lines"),
+    EVENT_LIST("/counters", th_event_counters, "CounterValue", "An event's hardware counters"),
+    EVENT_LIST("/correlated", th_event_correlated, "Event", "The other events with its stack_id"),
+
+    LIST("/nodes", th_trace_nodes, 0, "Node", "Machines"),
+    LIST("/processes", th_trace_processes, 0, "Process", "Processes, with secrets hidden"),
+    LIST("/threads", th_trace_threads, 0, "Thread", "Threads"),
+    LIST("/agents", th_trace_agents, 0, "Agent", "CPUs, GPUs and NICs"),
+    LIST("/queues", th_trace_queues, 0, "Queue", "Hardware queues"),
+    LIST("/streams", th_trace_streams, 0, "Queue", "Streams"),
+    LIST("/pmcs", th_trace_pmcs, 0, "Pmc", "Declared counters"),
+    LIST("/code-objects", th_trace_code_objects, 0, "CodeObject", "Loaded code objects"),
+    LIST("/kernel-symbols", th_trace_kernel_symbols, 0, "KernelSymbol", "Kernel symbols"),
+
+    LIST("/summary/kernels", th_trace_kernel_summary, FILTERS, "Summary", "Kernels by name"),
+    LIST("/summary/regions", th_trace_region_summary, FILTERS, "RegionSummary", "Regions by name"),
+    LIST("/summary/copies", th_trace_copy_summary, FILTERS, "CopySummary", "Copies by name"),
+    LIST("/summary/allocations", th_trace_allocation_summary, FILTERS, "AllocationSummary",
+         "Allocations by name"),
+    LIST("/summary/counters", th_trace_counter_summary, FILTERS, "CounterSummary",
+         "Hardware counters by kernel name"),
+
+
+    {"POST", T "/sql", "Runs one read-only SQL statement", "SqlResult", th_handle_sql,
+     TH_TAKES(FORMAT) | TH_TAKES(SQL_LIMIT), READS, .work = TH_WORK_SQL, .body = "SqlRequest"},
+    {"GET", T "/export", "The trace, or a part of it, as a file", BYTES, th_handle_export,
+     TH_TAKES(EXPORT_FORMAT) | FILTERS | CONVERTS, TH_TAKES(EXPORT_FORMAT), READS,
+     .work = TH_WORK_EXPORT},
+    {"GET", T "/file", "The stored bytes, with nothing hidden; takes Range", BYTES, th_handle_file,
+     .access = TH_ACCESS_WRITE},
+
+    {"GET", T, "One trace", "Trace", th_handle_trace, READS},
+    {"PUT", T, "Uploads a trace", "Trace", th_handle_upload, CONVERTS | TH_TAKES(OVERWRITE),
+     UPLOADS},
+    {"DELETE", T, "Deletes an upload or a run", NULL, th_handle_delete, .access = TH_ACCESS_WRITE,
+     .status = 204},
+    {"GET", TH_API "/traces", "Every trace", "TraceStatus", th_handle_traces,
+     PAGED | TH_TAKES(ID_PART), .access = TH_ACCESS_READ},
+    {"POST", TH_API "/traces", "Uploads a trace", "Trace", th_handle_upload,
+     CONVERTS | TH_TAKES(OVERWRITE) | TH_TAKES(UPLOAD_NAME), UPLOADS},
+    {"POST", TH_API "/runs", "Makes one trace of several", "Trace", th_handle_run,
+     TH_TAKES(OVERWRITE), .access = TH_ACCESS_WRITE, .body = "RunRequest", .status = 201},
+
+    {"GET", TH_API "/session", "What the caller's token may do", "Session", th_handle_session,
+     .access = TH_ACCESS_READ},
+    {"GET", TH_API "/openapi.json", "This description", "object", th_handle_openapi},
+    {"GET", "/metrics", "Figures for Prometheus", "text/plain", th_handle_metrics,
+     .access = TH_ACCESS_READ},
+};
+
+const size_t th_route_count = TH_COUNT(th_routes);
+
+bool th_route_writes(const th_route *route) {
+    return route->access == TH_ACCESS_WRITE && strcmp(route->method, "GET") != 0;
+}
+
+bool th_route_matches(const th_route *route, const th_url *url,
+                      const char *values[TH_PATH_VALUES]) {
+    const char *pattern = route->path;
+    size_t value_count = 0;
+    values[0] = values[1] = NULL;
+    for (size_t i = 0; i < url->segment_count; i++) {
+        const char *segment = url->segments[i];
+        if (*pattern++ != '/')
+            return false;
+        size_t size = (size_t)(strchrnul(pattern, '/') - pattern);
+        if (*pattern == '{' && *segment)
+            values[value_count++] = segment;
+        else if (strncmp(pattern, segment, size) != 0 || segment[size])
+            return false;
+        pattern += size;
+    }
+    return !*pattern;
+}

@@ -1,0 +1,17 @@
+/* The cache folder: the reader's indexes and copies, and served files converted to rocpd. */
+#pragma once
+
+#include "server/catalog/places.h"
+
+/* Where the conversion of the file, as it is now, is kept. NULL if memory is short. */
+const char *th_cache_converted_path(const char *cache, const th_location *source, th_arena *arena);
+
+/* Where that conversion's warnings are kept, as JSON. NULL if memory is short. */
+const char *th_cache_warnings_path(const char *converted, th_arena *arena);
+
+/* Keeps a conversion from eviction, by any process, until the descriptor is closed. -1 if it is
+ * gone. */
+int th_cache_pin(const char *path);
+
+/* Removes the least recently used files until the rest fit the limit, and returns their size. */
+int64_t th_cache_trim(const char *cache, int64_t limit);

@@ -1,0 +1,183 @@
+#include "server/catalog/entry.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "server/catalog/cache.h"
+#include "server/catalog/store.h"
+#include "server/convert.h"
+#include "server/limits.h"
+
+/* Of the time from a JSON file to its first answer. */
+static const double conversion_share = 0.8;
+
+th_entry *th_entry_new(const th_catalog_options *options, const char *id, th_error *error) {
+    th_entry *entry = malloc(sizeof *entry);
+    if (!entry) {
+        th_fail_memory(error);
+        return NULL;
+    }
+    *entry = (th_entry){.options = options, .users = 1, .pin = -1};
+    if (!th_places_find(options->places, id, &entry->text, &entry->location, error)) {
+        th_entry_free(entry);
+        return NULL;
+    }
+    entry->is_run = th_store_holds_run(&entry->location);
+    return entry;
+}
+
+void th_entry_free(th_entry *entry) {
+    th_trace_close(entry->trace);
+    if (entry->pin >= 0)
+        close(entry->pin);
+    free(entry->members.items);
+    th_buffer_free(&entry->warnings);
+    th_arena_free(&entry->text);
+    free(entry);
+}
+
+/* One part of opening an entry, which takes its progress from `from` to `to`. */
+typedef struct {
+    th_entry *entry;
+    double from, to;
+} stage;
+
+static bool report(void *context, double done) {
+    const stage *part = context;
+    th_error ignored;
+    done = part->from + done * (part->to - part->from);
+    part->entry->progress = done;
+    return !part->entry->unwanted &&
+           th_progress_report(&part->entry->options->progress, done, &ignored);
+}
+
+static bool convert(th_entry *entry, const char *converted, const char *warnings_path) {
+    stage part = {entry, 0, conversion_share};
+    th_warnings warnings = {0};
+    /* No version holds everything. This one holds the most, and a warning counts the rest. */
+    th_conversion conversion = {.has_version = true,
+                                .version = TH_VERSION_3_0_3,
+                                .lossy_version = true,
+                                .size_limit = entry->options->inflated_limit,
+                                .memory_budget = entry->options->memory_budget,
+                                .warnings = &warnings,
+                                .progress = {report, &part}};
+    th_error *error = &entry->error;
+    th_buffer json = {0};
+    th_temporary file = {0};
+    bool ok = th_convert_file(entry->location.target, converted, &conversion, error);
+    if (ok) {
+        th_warnings_json(&json, &warnings);
+        ok = (!json.failed || th_fail_memory(error)) &&
+             th_temporary_open(&file, entry->options->cache, 0600, error) &&
+             th_write_all(file.fd, json.data, json.size, error) &&
+             th_temporary_publish(&file, warnings_path, true, error);
+    }
+    th_temporary_close(&file);
+    th_buffer_free(&json);
+    return ok || error->status == TH_CONFLICT; /* another process was quicker */
+}
+
+/* The path of the file's conversion, which is made if need be. */
+static const char *pin_conversion(th_entry *entry, bool may_build) {
+    const char *path =
+        th_cache_converted_path(entry->options->cache, &entry->location, &entry->text);
+    const char *warnings = path ? th_cache_warnings_path(path, &entry->text) : NULL;
+    bool ok = warnings || th_fail_memory(&entry->error);
+    if (ok && entry->pin < 0 && (entry->pin = th_cache_pin(path)) < 0) {
+        ok = may_build ? convert(entry, path, warnings)
+                       : th_fail(&entry->error, TH_BUSY, "not_indexed", "not converted yet");
+        entry->pin = th_cache_pin(path);
+    }
+    th_error ignored;
+    entry->warnings.size = 0;
+    if (ok && !th_read_file(warnings, TH_LIMIT_REQUEST_BODY_BYTES, &entry->warnings, &ignored))
+        entry->warnings.size = 0;
+    th_buffer_text(&entry->warnings);
+    return ok ? path : NULL;
+}
+
+bool th_entry_open_file(th_entry *entry, bool may_build) {
+    const char *path = entry->location.target;
+    stage part = {entry, 0, 1};
+    th_detected detected = {TH_FORMAT_ROCPD};
+    if (!th_trace_is_indexed(path, entry->options->cache) &&
+        !th_format_detect(path, &detected, &entry->error)) {
+        path = NULL;
+    } else if (!th_is_plain_rocpd(&detected)) {
+        path = pin_conversion(entry, may_build);
+        part.from = conversion_share;
+    }
+    th_trace_options options = {.cache_dir = entry->options->cache,
+                                .pool_size = entry->options->pool_size,
+                                .memory_budget = entry->options->memory_budget,
+                                .never_build = !may_build,
+                                .progress = {report, &part}};
+    entry->trace = path ? th_trace_open(path, &options, &entry->error) : NULL;
+    /* What was opened must be the file that was found to lie in a served folder. */
+    if (!th_location_is_current(&entry->location)) {
+        th_trace_close(entry->trace);
+        entry->trace = NULL;
+        th_error_set(&entry->error, TH_BUSY, "trace_changed",
+                     "the file changed while it was read; try again once it is complete");
+    } else if (!entry->trace && strcmp(entry->error.code, "permission_denied") == 0) {
+        entry->error.status = TH_BAD_DATA;
+    }
+    return entry->trace;
+}
+
+bool th_is_cached(const th_location *location, const char *cache) {
+    if (th_trace_is_indexed(location->target, cache))
+        return true;
+    th_arena arena = {0};
+    const char *converted = th_cache_converted_path(cache, location, &arena);
+    bool cached = converted && th_trace_is_indexed(converted, cache);
+    th_arena_free(&arena);
+    return cached;
+}
+
+bool th_entry_is_current(const th_entry *entry) {
+    th_phase phase = entry->phase;
+    if (phase == TH_FAILED && th_now() >= entry->retry_at)
+        return false;
+    if (phase == TH_READY && !entry->is_run && !th_trace_is_current(entry->trace))
+        return false;
+    if (phase == TH_READY)
+        TH_EACH (member, &entry->members)
+            if (!th_entry_is_current(*member))
+                return false;
+    return th_location_is_current(&entry->location);
+}
+
+bool th_entry_is_pending(const th_entry *entry) {
+    return entry->phase < TH_READY;
+}
+
+void th_entry_status(const th_entry *entry, th_trace_status *status) {
+    th_phase phase = entry->phase;
+    status->is_run = entry->is_run;
+    status->state = phase == TH_READY    ? TH_TRACE_READY
+                    : phase == TH_FAILED ? TH_TRACE_FAILED
+                                         : TH_TRACE_INDEXING;
+    status->progress = phase == TH_READY ? 1 : entry->progress;
+    if (phase == TH_FAILED)
+        status->error = entry->error;
+    if (phase == TH_QUEUED || phase == TH_BUILDING)
+        TH_EACH (member, &entry->members)
+            status->progress += (th_entry_is_pending(*member) ? (*member)->progress : 1) /
+                                (double)entry->members.count;
+}
+
+const th_location *th_entry_location(const th_entry *entry) {
+    return &entry->location;
+}
+
+const th_entry *th_entry_member(const th_entry *entry, size_t number) {
+    return number < entry->members.count ? entry->members.items[number] : NULL;
+}
+
+const char *th_entry_warnings(const th_entry *entry) {
+    return entry->warnings.size && !entry->warnings.failed ? entry->warnings.data : NULL;
+}

@@ -1,0 +1,232 @@
+#include "server/catalog/places.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/catalog/ids.h"
+#include "server/limits.h"
+
+/* Without it, an upload named "a-wal" would be taken for the log of the upload "a". */
+#define STORED_SUFFIX ".trace"
+
+th_stamp th_stamp_of(const struct stat *status) {
+    return (th_stamp){status->st_dev, status->st_ino, status->st_size, status->st_mtim,
+                      status->st_ctim};
+}
+
+bool th_location_is_current(const th_location *location) {
+    struct stat status;
+    if (stat(location->path, &status) != 0)
+        return false;
+    th_stamp now = th_stamp_of(&status);
+    return memcmp(&now, &location->stamp, sizeof now) == 0;
+}
+
+static const th_root *find_root(const th_places *places, const char *label, size_t size) {
+    TH_EACH (root, &places->roots)
+        if (strncmp(root->label, label, size) == 0 && !root->label[size])
+            return root;
+    return NULL;
+}
+
+static const char *stored_path(const th_places *places, const char *name, th_arena *arena) {
+    return places->store && th_is_valid_name(name)
+               ? th_arena_format(arena, "%s/%s" STORED_SUFFIX, places->store, name)
+               : NULL;
+}
+
+static bool is_taken(th_places *places, const th_root *root) {
+    const char *upload = root->is_folder ? NULL : stored_path(places, root->label, &places->text);
+    return find_root(places, root->label, strlen(root->label)) ||
+           (upload && access(upload, F_OK) == 0);
+}
+
+/* The last part of the path as it was typed, unless that is no name, as "." is not. */
+static const char *default_label(th_arena *arena, const char *path, const char *resolved) {
+    size_t end = strlen(path);
+    while (end && path[end - 1] == '/')
+        end--;
+    const char *trimmed = th_arena_copy(arena, path, end), *name = trimmed ? basename(trimmed) : "";
+    if (!name[strspn(name, ".")])
+        name = basename(resolved);
+    return th_id_encode(arena, *name ? name : "root");
+}
+
+bool th_places_add(th_places *places, const char *path, const char *label, th_error *error) {
+    char resolved[PATH_MAX], here[PATH_MAX] = "";
+    struct stat status;
+    if (!realpath(path, resolved) || stat(resolved, &status) != 0 ||
+        (*path != '/' && !getcwd(here, sizeof here)))
+        return th_fail_errno(error, "cannot open %s", path);
+    th_arena *text = &places->text;
+    th_root root = {.is_folder = S_ISDIR(status.st_mode)};
+    root.path = root.is_folder ? th_arena_format(text, "%s", resolved)
+                               : th_arena_format(text, "%s%s%s", here, *here ? "/" : "", path);
+    root.label = label = label ? label : default_label(text, path, resolved);
+    if (text->failed)
+        return th_fail_memory(error);
+    TH_EACH (other, &places->roots)
+        if (strcmp(other->path, root.path) == 0)
+            return true;
+    for (int number = 2; root.label && is_taken(places, &root); number++)
+        root.label = th_arena_format(text, "%s-%d", label, number);
+    return (!text->failed && TH_PUSH(&places->roots, root)) || th_fail_memory(error);
+}
+
+void th_places_free(th_places *places) {
+    free(places->roots.items);
+    th_arena_free(&places->text);
+}
+
+static bool is_in_served_folder(const th_places *places, const char *resolved) {
+    TH_EACH (root, &places->roots) {
+        size_t size = root->path[1] ? strlen(root->path) : 0; /* "/" holds every path */
+        if (root->is_folder && strncmp(resolved, root->path, size) == 0 && resolved[size] == '/')
+            return true;
+    }
+    return false;
+}
+
+/* Fills in the rest from `path`. False unless that leads to a file that may be served. */
+static bool examine(const th_places *places, bool in_folder, th_arena *arena,
+                    th_location *location) {
+    char resolved[PATH_MAX];
+    location->target = location->path;
+    if (location->path && !location->stored) {
+        if (!realpath(location->path, resolved) ||
+            (in_folder &&
+             !(th_has_trace_extension(location->path) && th_has_trace_extension(resolved) &&
+               is_in_served_folder(places, resolved))))
+            return false;
+        if (strcmp(resolved, location->path) != 0)
+            location->target = th_arena_copy(arena, resolved, strlen(resolved));
+    }
+    struct stat status;
+    if (!location->target || lstat(location->target, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    location->stamp = th_stamp_of(&status);
+    return true;
+}
+
+bool th_places_find(const th_places *places, const char *id, th_arena *arena, th_location *location,
+                    th_error *error) {
+    *location = (th_location){.id = th_arena_copy(arena, id, strlen(id))};
+    size_t label_size = strcspn(id, "~");
+    const th_root *root = find_root(places, id, label_size);
+    bool in_folder = root && root->is_folder && id[label_size];
+    if (places->ids_are_paths) {
+        location->path = location->id;
+    } else if (in_folder) {
+        const char *below = th_id_decode(arena, id + label_size + 1);
+        location->path = below ? th_arena_format(arena, "%s/%s", root->path, below) : NULL;
+    } else if (root && !root->is_folder && !id[label_size]) {
+        location->path = root->path;
+    } else {
+        location->path = stored_path(places, id, arena);
+        location->stored = true;
+    }
+    bool found = examine(places, in_folder, arena, location);
+    if (arena->failed)
+        return th_fail_memory(error);
+    if (!found && places->ids_are_paths)
+        return th_fail(error, TH_NOT_FOUND, "unknown_trace", "%s is not a file", id);
+    return found || th_fail(error, TH_NOT_FOUND, "unknown_trace",
+                            "there is no trace `%.300s`; GET /api/v1/traces lists them", id);
+}
+
+const char *th_places_stored_path(const th_places *places, const char *name, th_arena *arena,
+                                  th_error *error) {
+    const th_root *root = find_root(places, name, strlen(name));
+    const char *path = NULL;
+    if (!th_is_valid_name(name))
+        th_error_set(error, TH_BAD_ARGUMENT, "bad_name",
+                     "the name `%.300s` must be 1 to %d letters, digits, dots, hyphens or "
+                     "underscores, with no dot first",
+                     name, TH_LIMIT_NAME_BYTES);
+    else if (root && !root->is_folder)
+        th_error_set(error, TH_CONFLICT, "name_taken",
+                     "`%s` is a file that is served in place; choose another name", name);
+    else if (!(path = stored_path(places, name, arena)))
+        th_fail_memory(error);
+    return path;
+}
+
+typedef struct {
+    const th_places *places;
+    th_arena *arena;
+    th_locations *all;
+    th_error *error;
+} listing;
+
+static bool add_if_served(listing *list, th_location location, bool in_folder) {
+    bool served = examine(list->places, in_folder, list->arena, &location);
+    if (list->arena->failed || (served && !TH_PUSH(list->all, location)))
+        return th_fail_memory(list->error);
+    return list->all->count <= TH_LIMIT_LISTED_TRACES ||
+           th_fail(list->error, TH_TOO_LARGE, "too_many_traces",
+                   "there are over %d traces to list; serve smaller folders",
+                   TH_LIMIT_LISTED_TRACES);
+}
+
+/* Links to folders are not followed: what they may lead to is listed under its own name. */
+static bool list_folder(listing *list, const char *folder, const char *id, int depth) {
+    DIR *entries = opendir(folder);
+    bool ok = true;
+    for (struct dirent *entry; ok && entries && (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        bool may_be_folder = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
+        if (*name == '.' || !(may_be_folder || th_has_trace_extension(name)))
+            continue;
+        const char *part = th_id_encode(list->arena, name);
+        th_location found = {.id = part ? th_arena_format(list->arena, "%s~%s", id, part) : NULL,
+                             .path = th_arena_format(list->arena, "%s/%s", folder, name)};
+        struct stat status;
+        if (!found.id || !found.path)
+            ok = th_fail_memory(list->error);
+        else if (may_be_folder && lstat(found.path, &status) == 0 && S_ISDIR(status.st_mode))
+            ok = depth == TH_LIMIT_FOLDER_DEPTH ||
+                 list_folder(list, found.path, found.id, depth + 1);
+        else
+            ok = add_if_served(list, found, true);
+    }
+    if (entries)
+        closedir(entries);
+    return ok;
+}
+
+static bool list_store(listing *list) {
+    DIR *entries = list->places->store ? opendir(list->places->store) : NULL;
+    bool ok = true;
+    for (struct dirent *entry; ok && entries && (entry = readdir(entries));) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        if (!suffix || strcmp(suffix, STORED_SUFFIX) != 0)
+            continue;
+        th_error unusable;
+        th_location found = {.stored = true};
+        found.id = th_arena_copy(list->arena, entry->d_name, (size_t)(suffix - entry->d_name));
+        if (found.id)
+            found.path = th_places_stored_path(list->places, found.id, list->arena, &unusable);
+        ok = add_if_served(list, found, false);
+    }
+    if (entries)
+        closedir(entries);
+    return ok;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return strcmp(((const th_location *)a)->id, ((const th_location *)b)->id);
+}
+
+bool th_places_list(const th_places *places, th_arena *arena, th_locations *all, th_error *error) {
+    listing list = {places, arena, all, error};
+    bool ok = list_store(&list);
+    TH_EACH (root, &places->roots)
+        ok = ok && (root->is_folder
+                        ? list_folder(&list, root->path, root->label, 0)
+                        : add_if_served(&list, (th_location){root->label, root->path}, false));
+    th_sort(all->items, all->count, sizeof *all->items, compare_ids);
+    return ok;
+}

@@ -1,0 +1,64 @@
+/* Which file each trace id stands for: one that is served in place, or one in the store.
+ *
+ * An id spells its file's path, so finding one reads no folder. Nothing here changes once the
+ * roots are added, and any thread may use it. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "common/arena.h"
+#include "common/array.h"
+#include "common/error.h"
+
+/* A file or a folder tree that is served. */
+typedef struct {
+    const char *label; /* what its ids begin with */
+    const char *path;  /* absolute; for a folder, with no symbolic link in it */
+    bool is_folder;
+} th_root;
+
+/* {0} serves nothing. */
+typedef struct {
+    TH_ARRAY(th_root) roots;
+    const char *store;  /* the folder of uploads and runs, or NULL; set it before adding roots */
+    bool ids_are_paths; /* for the command line, where any file may be named */
+    th_arena text;
+} th_places;
+
+/* What tells one state of a file from the next. */
+typedef struct {
+    uint64_t device, inode;
+    int64_t size;
+    struct timespec modified, changed;
+} th_stamp;
+
+typedef struct {
+    const char *id;
+    const char *path;   /* where the id leads */
+    const char *target; /* the same with symbolic links followed */
+    th_stamp stamp;
+    bool stored; /* an upload or a run */
+} th_location;
+
+typedef TH_ARRAY(th_location) th_locations;
+
+/* `label` is NULL for the last part of the path. A label that is taken gets "-2", "-3"... */
+bool th_places_add(th_places *places, const char *path, const char *label, th_error *error);
+void th_places_free(th_places *places);
+
+/* Locations keep their text in the arena. */
+bool th_places_find(const th_places *places, const char *id, th_arena *arena, th_location *location,
+                    th_error *error);
+
+/* Every trace, in order of id. */
+bool th_places_list(const th_places *places, th_arena *arena, th_locations *all, th_error *error);
+
+/* Where the store keeps an upload or a run. Fails for a bad name, or that of a served file. */
+const char *th_places_stored_path(const th_places *places, const char *name, th_arena *arena,
+                                  th_error *error);
+
+th_stamp th_stamp_of(const struct stat *status);
+
+/* Whether the path still leads to the file as it was found. */
+bool th_location_is_current(const th_location *location);

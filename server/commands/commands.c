@@ -1,0 +1,130 @@
+#include "server/commands/commands.h"
+
+#include <limits.h>
+#include <signal.h>
+
+#include "common/array.h"
+#include "server/commands/options.h"
+#include "server/log.h"
+
+enum { SUCCESS, FAILURE, WRONG_USAGE };
+
+typedef struct {
+    const char *name, *operands;
+    th_command *run;
+    unsigned options;
+    int fewest, most; /* operands */
+    const char *summary, *help;
+} command;
+
+static const command commands[] = {
+    {"serve", "[PATH...]", th_command_serve, TH_FOR_SERVE, 0, INT_MAX,
+     "serve traces to the viewer and over HTTP",
+     "Serves the uploads, and each trace file or folder tree in PATH. Those are read in place and\n"
+     "never changed. It prints a link to the viewer and a curl line.\n\n"
+     "  tracehub serve --demo\n"
+     "  tracehub serve ~/profiles --listen 127.0.0.1:9000\n\n"
+     "Each option is also a variable: TRACEHUB_DATA_DIR for --data-dir, and so on.\n"},
+    {"query", "FILE [ROUTE [SQL]]", th_command_query, TH_FOR_QUERY, 1, 3,
+     "answer one question about a trace, with no server",
+     "Prints what a server answers for /api/v1/traces/ID/ROUTE. With no ROUTE, it describes the\n"
+     "trace. `base=` names a file, and SQL may also come on standard input.\n\n"
+     "  tracehub query run.db 'summary/kernels?format=text&limit=10'\n"
+     "  tracehub query new.db 'diff/kernels?base=old.db&format=text'\n"
+     "  tracehub query run.db 'sql?format=csv' 'SELECT * FROM top_kernels'\n"},
+    {"convert", "IN OUT", th_command_convert, TH_FOR_CONVERT, 2, 2,
+     "write any trace that tracehub reads as rocpd",
+     "Does what an upload does. IN is rocpd, records, Chrome or PyTorch JSON, or .rpd, and may be\n"
+     "compressed with gzip or zstd; - is standard input. Without --schema, rocpd is kept byte for\n"
+     "byte, and anything else becomes 3.0.0.\n\n"
+     "  tracehub convert trace.json.gz trace.db\n"
+     "  tracehub convert v3.db v4.db --schema 4\n"},
+    {"index", "PATH...", th_command_index, TH_FOR_INDEX, 1, INT_MAX, "build indexes ahead of time",
+     "Indexes each trace file or folder tree in PATH, so that the first request for it is quick.\n"
+     "Give it the same --cache-dir as the server.\n"},
+    {"demo", "OUT", th_command_demo, TH_FOR_DEMO, 1, 1, "write a synthetic trace to explore",
+     "Writes a synthetic training job on four GPUs, with one slow step. It is the same each "
+     "time.\n\n"
+     "  tracehub demo demo.db --events 1M\n"},
+    {"health", "", th_command_health, TH_FOR_HEALTH, 0, 0, "tell whether a server is answering",
+     "Asks the server at --listen, or TRACEHUB_LISTEN, for /healthz. The exit status is 0 if it "
+     "is\n"
+     "well, and 1 if not.\n"},
+};
+
+static void print_overview(FILE *out) {
+    fputs(
+        "tracehub explores AMD GPU traces: rocpd databases, PyTorch and Chrome JSON, and .rpd.\n\n"
+        "Usage: tracehub COMMAND [OPTION...]\n\n",
+        out);
+    for (const command *each = commands; each < commands + TH_COUNT(commands); each++)
+        fprintf(out, "  %-8s%-20s%s\n", each->name, each->operands, each->summary);
+    fputs("\nTo begin, run `tracehub serve --demo` and open the link that it prints.\n"
+          "`tracehub COMMAND --help` tells more, and `tracehub --version` the version.\n",
+          out);
+}
+
+static void print_help(const command *chosen) {
+    printf("Usage: tracehub %s %s [OPTION...]\n\n%s", chosen->name, chosen->operands, chosen->help);
+    if (chosen->run == th_command_query)
+        th_print_query_routes();
+    puts("\nOptions:");
+    th_options_print(chosen->options, stdout);
+}
+
+static const command *find_command(const char *name) {
+    for (const command *each = commands; each < commands + TH_COUNT(commands); each++)
+        if (strcmp(each->name, name) == 0)
+            return each;
+    return NULL;
+}
+
+static bool asks_for_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static int run(const command *chosen, int count, char **arguments) {
+    for (int i = 0; i < count && strcmp(arguments[i], "--") != 0; i++)
+        if (asks_for_help(arguments[i])) {
+            print_help(chosen);
+            return SUCCESS;
+        }
+    th_arena arena = {0};
+    th_settings settings;
+    th_error error;
+    bool ok =
+        th_options_parse(chosen->options, count, arguments, &arena, &settings, &error) &&
+        ((settings.operand_count >= chosen->fewest && settings.operand_count <= chosen->most) ||
+         th_fail_usage(&error, "usage: tracehub %s %s", chosen->name, chosen->operands)) &&
+        chosen->run(&settings, &error);
+    th_arena_free(&arena);
+    if (ok)
+        return SUCCESS;
+    th_log("%s", error.message);
+    if (error.status != TH_BAD_ARGUMENT)
+        return FAILURE;
+    fprintf(stderr, "`tracehub %s --help` tells more.\n", chosen->name);
+    return WRONG_USAGE;
+}
+
+int th_main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error, like a full disk */
+    const char *word = argc > 1 ? argv[1] : "";
+    bool help = asks_for_help(word) || strcmp(word, "help") == 0;
+    const command *chosen = find_command(help && argc > 2 ? argv[2] : word);
+    if (chosen && !help)
+        return run(chosen, argc - 2, argv + 2);
+    if (chosen) {
+        print_help(chosen);
+    } else if (help) {
+        print_overview(stdout);
+    } else if (strcmp(word, "--version") == 0) {
+        puts("tracehub " TRACEHUB_VERSION);
+    } else {
+        if (*word)
+            th_log("there is no command `%s`", word);
+        print_overview(stderr);
+        return WRONG_USAGE;
+    }
+    return SUCCESS;
+}

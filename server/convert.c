@@ -1,0 +1,126 @@
+#include "server/convert.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/json_write.h"
+
+static bool publish(th_temporary *file, const char *path, const th_conversion *conversion,
+                    th_error *error) {
+    return th_progress_report(&conversion->progress, 1, error) &&
+           th_temporary_publish(file, path, conversion->overwrite, error);
+}
+
+/* The writer's file takes a temporary's place first, so that it can be refused once it is whole. */
+bool th_write_rocpd(th_record_source *source, void *context, const char *path,
+                    const th_conversion *conversion, th_error *error) {
+    th_writer_options options = {.version = conversion->version,
+                                 .lossy = conversion->lossy_version,
+                                 .overwrite = true,
+                                 .warnings = conversion->warnings};
+    th_temporary staged = {0};
+    th_writer *writer = NULL;
+    char *folder = th_parent_folder(path);
+    bool ok = (folder || th_fail_memory(error)) && th_temporary_open(&staged, folder, 0666, error);
+    if (ok)
+        writer = th_writer_open(staged.path, &options, error);
+    ok = writer && source(context, th_writer_sink(writer), error) &&
+         th_writer_flush(writer, error) && publish(&staged, path, conversion, error);
+    th_writer_close(writer);
+    th_temporary_close(&staged);
+    free(folder);
+    return ok;
+}
+
+static bool send_demo(void *options, th_record_sink *sink, th_error *error) {
+    return th_demo_records(options, sink, error);
+}
+
+bool th_write_demo(const char *path, int64_t events, const th_conversion *conversion,
+                   th_error *error) {
+    th_demo_options options = {.events = events, .progress = conversion->progress};
+    return th_write_rocpd(send_demo, &options, path, conversion, error);
+}
+
+static bool send_input(void *input, th_record_sink *sink, th_error *error) {
+    return th_input_import(input, sink, error);
+}
+
+typedef struct {
+    const char *path;
+    const th_conversion *conversion;
+} rocpd_file;
+
+static bool send_rocpd(void *context, th_record_sink *sink, th_error *error) {
+    const rocpd_file *file = context;
+    th_progress progress = file->conversion->progress;
+    th_trace_options options = {.memory_budget = file->conversion->memory_budget,
+                                .progress = progress};
+    th_records_query all = {th_query_all().filter, .keep_secrets = true, .progress = progress};
+    th_trace *trace = th_trace_open(file->path, &options, error);
+    bool ok = trace && th_trace_records(trace, &all, sink, error);
+    th_trace_close(trace);
+    return ok;
+}
+
+static bool convert_input(th_input *input, const char *path, const th_conversion *conversion,
+                          th_error *error) {
+    if (th_input_format(input) != TH_FORMAT_ROCPD)
+        return th_write_rocpd(send_input, input, path, conversion, error);
+    th_temporary *file = th_input_file(input);
+    return th_trace_check_file(file->path, &conversion->progress, error) &&
+           (conversion->has_version
+                ? th_write_rocpd(send_rocpd, &(rocpd_file){file->path, conversion}, path,
+                                 conversion, error)
+                : publish(file, path, conversion, error));
+}
+
+bool th_convert(th_byte_source *source, const char *path, const th_conversion *conversion,
+                th_error *error) {
+    char *folder = th_parent_folder(path);
+    if (!folder)
+        return th_fail_memory(error);
+    th_input_options options = {.scratch_folder = folder,
+                                .size_limit = conversion->size_limit,
+                                .lossy = conversion->lossy_input,
+                                .warnings = conversion->warnings,
+                                .progress = conversion->progress};
+    th_input *input = th_input_open(source, &options, error);
+    bool ok = input && convert_input(input, path, conversion, error);
+    th_input_close(input);
+    free(folder);
+    return ok;
+}
+
+bool th_convert_file(const char *source, const char *path, const th_conversion *conversion,
+                     th_error *error) {
+    /* Read in place, a rocpd file needs no copy, and the rows in its -wal file count. */
+    th_detected detected;
+    struct stat status;
+    if (conversion->has_version && stat(source, &status) == 0 && S_ISREG(status.st_mode) &&
+        th_format_detect(source, &detected, error) && th_is_plain_rocpd(&detected))
+        return th_write_rocpd(send_rocpd, &(rocpd_file){source, conversion}, path, conversion,
+                              error);
+    int fd = open(source, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return th_fail_errno(error, "cannot open %s", source);
+    th_file_bytes file = th_bytes_of_file(fd);
+    bool ok = th_convert(&file.source, path, conversion, error);
+    close(fd);
+    return ok;
+}
+
+void th_warnings_json(th_buffer *out, const th_warnings *warnings) {
+    th_buffer_append_char(out, '[');
+    for (size_t i = 0; i < warnings->count; i++) {
+        th_buffer_append_text(out, i ? ",{\"code\":" : "{\"code\":");
+        th_json_text(out, warnings->items[i].code);
+        th_buffer_format(out, ",\"count\":%" PRId64 ",\"detail\":", warnings->items[i].count);
+        th_json_text(out, warnings->items[i].detail);
+        th_buffer_append_char(out, '}');
+    }
+    th_buffer_append_char(out, ']');
+}

@@ -1,0 +1,132 @@
+#include "server/http/watchdog.h"
+
+#include <arpa/inet.h>
+#include <dirent.h>
+#include <linux/tcp.h> /* <netinet/tcp.h> has a TH_PUSH of its own */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "common/array.h"
+#include "common/clock.h"
+#include "server/limits.h"
+
+bool th_watchdog_open(th_watchdog *watchdog, size_t threads, int64_t timeout, th_error *error) {
+    *watchdog = (th_watchdog){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .watches = calloc(threads, sizeof(th_watch)),
+                              .count = threads,
+                              .timeout = timeout};
+    return watchdog->watches || th_fail_memory(error);
+}
+
+void th_watchdog_close(th_watchdog *watchdog) {
+    free(watchdog->watches);
+}
+
+th_watch *th_watchdog_add(th_watchdog *watchdog) {
+    pthread_mutex_lock(&watchdog->lock);
+    th_watch *watch = watchdog->watches;
+    while (watch->in_use)
+        watch++;
+    watch->in_use = true;
+    watch->expired = false;
+    th_watch_begin(watch, TH_WAIT_HEAD);
+    watchdog->connected++;
+    pthread_mutex_unlock(&watchdog->lock);
+    return watch;
+}
+
+void th_watchdog_identify(th_watchdog *watchdog, th_watch *watch, const char *address, int port) {
+    if (watch->client.sin_port)
+        return;
+    pthread_mutex_lock(&watchdog->lock);
+    watch->client.sin_port = htons((uint16_t)port);
+    inet_pton(AF_INET, address, &watch->client.sin_addr);
+    pthread_mutex_unlock(&watchdog->lock);
+}
+
+void th_watchdog_remove(th_watchdog *watchdog, th_watch *watch) {
+    pthread_mutex_lock(&watchdog->lock);
+    watch->in_use = false;
+    watch->client.sin_port = 0;
+    watchdog->connected--;
+    pthread_mutex_unlock(&watchdog->lock);
+}
+
+void th_watch_begin(th_watch *watch, th_wait wait) {
+    if (wait != TH_WAIT_NONE)
+        watch->since = th_now();
+    watch->wait = wait;
+}
+
+bool th_watchdog_is_crowded(const th_watchdog *watchdog) {
+    return watchdog->connected >= watchdog->count - watchdog->count / 8;
+}
+
+static int64_t patience(const th_watchdog *watchdog, th_wait wait) {
+    int64_t brief = wait == TH_WAIT_HEAD ? TH_LIMIT_CROWDED_HEAD_MS : TH_LIMIT_CROWDED_BODY_MS;
+    return wait == TH_WAIT_LINGER || th_watchdog_is_crowded(watchdog)
+               ? TH_MIN(watchdog->timeout, brief * TH_MILLISECOND)
+               : watchdog->timeout;
+}
+
+static bool is_overdue(const th_watchdog *watchdog, const th_watch *watch, int64_t now) {
+    th_wait wait = watch->wait;
+    return watch->in_use && wait != TH_WAIT_NONE && now - watch->since > patience(watchdog, wait);
+}
+
+/* For a socket that has brought no request yet. With bytes unread, it is the one that waits. */
+static bool has_been_silent(const th_watchdog *watchdog, int fd) {
+    struct tcp_info info;
+    socklen_t size = sizeof info;
+    int unread;
+    return ioctl(fd, FIONREAD, &unread) == 0 && unread == 0 &&
+           getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+           info.tcpi_last_data_sent * TH_MILLISECOND > patience(watchdog, TH_WAIT_HEAD);
+}
+
+/* Where only reading is shut, a reply can still leave: to a request that came in that very moment,
+ * or to tell a client that its body stalled. */
+static void shut_if_overdue(th_watchdog *watchdog, int fd, const struct sockaddr_in *client) {
+    for (th_watch *watch = watchdog->watches; watch < watchdog->watches + watchdog->count; watch++)
+        if (watch->client.sin_port == client->sin_port &&
+            watch->client.sin_addr.s_addr == client->sin_addr.s_addr) {
+            if (is_overdue(watchdog, watch, th_now())) {
+                bool again = atomic_exchange(&watch->expired, true);
+                shutdown(fd, again || watch->wait == TH_WAIT_WRITE ? SHUT_RDWR : SHUT_RD);
+            }
+            return;
+        }
+    if (has_been_silent(watchdog, fd))
+        shutdown(fd, SHUT_RD);
+}
+
+/* civetweb does not tell its sockets, so they are found among the process's files. */
+static void shut_sockets(th_watchdog *watchdog, int port, bool everything) {
+    DIR *files = opendir("/proc/self/fd");
+    for (struct dirent *file; files && (file = readdir(files));) {
+        int fd = atoi(file->d_name);
+        struct sockaddr_in address = {0};
+        socklen_t size = sizeof address;
+        if (getsockname(fd, (struct sockaddr *)&address, &size) != 0 ||
+            address.sin_family != AF_INET || ntohs(address.sin_port) != port)
+            continue;
+        if (everything)
+            shutdown(fd, SHUT_RDWR);
+        else if (getpeername(fd, (struct sockaddr *)&address, &size) == 0)
+            shut_if_overdue(watchdog, fd, &address);
+    }
+    if (files)
+        closedir(files);
+}
+
+void th_watchdog_patrol(th_watchdog *watchdog, int port, bool everything) {
+    pthread_mutex_lock(&watchdog->lock);
+    int64_t now = th_now();
+    bool needed = everything;
+    for (size_t i = 0; i < watchdog->count && !needed; i++)
+        needed = is_overdue(watchdog, &watchdog->watches[i], now);
+    if (needed)
+        shut_sockets(watchdog, port, everything);
+    pthread_mutex_unlock(&watchdog->lock);
+}

@@ -1,0 +1,33 @@
+/* Runs the commands of docs/analysis.md on the demo trace, and holds the page to what they print.
+ */
+#include "tests/api/fixtures.h"
+
+/* The text of the next fenced block of that language, or NULL. Moves `*rest` past it. */
+static const char *next_block(const char **rest, const char *language) {
+    const char *fence = test_format("```%s\n", language), *start = strstr(*rest, fence);
+    if (!start)
+        return NULL;
+    start += strlen(fence);
+    *rest = strstr(start, "```");
+    return test_format("%.*s", (int)(*rest - start), start);
+}
+
+TEST(the_walkthrough_prints_what_the_page_shows) {
+    test_server server = TEST_SERVE("--demo");
+    const char *page = test_read_file("docs/analysis.md", NULL), *script = "", *shown = "";
+    const char *rest = strstr(page, "\n## "); /* before that, the reader starts a server */
+    for (const char *commands; (commands = next_block(&rest, "sh"));)
+        script = test_format("%s%s", script, commands);
+    rest = page;
+    for (const char *output; (output = next_block(&rest, "text"));)
+        shown = test_format("%s%s", shown, output);
+    ck_assert_uint_ge(count_lines(shown), 10);
+    setenv("URL", test_format("http://127.0.0.1:%d", server.port), true);
+    setenv("TOKEN", server.token, true);
+    setenv("no_proxy", "*", true);
+    test_result result =
+        test_execute(NULL, TEST_ARGUMENTS("bash", "-euo", "pipefail", "-c", script));
+    ck_assert_msg(result.status == 0, "%.900s", result.err);
+    ck_assert_msg(strcmp(result.out, shown) == 0, "the commands print:\n%.3500s", result.out);
+    test_server_stop(&server);
+}
