@@ -47,6 +47,15 @@
          item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Restores a binary heap whose first item precedes all others, after the item at `from` changed. */
+#define TH_SIFT_DOWN(heap, count, from, precedes)                                                  \
+    for (size_t parent = (from), child; (child = 2 * parent + 1) < (count); parent = child) {      \
+        child += child + 1 < (count) && precedes((heap)[child + 1], (heap)[child]);                \
+        if (precedes((heap)[parent], (heap)[child]))                                               \
+            break;                                                                                 \
+        TH_SWAP((heap)[parent], (heap)[child]);                                                    \
+    }
+
 /* Returns the items, moved to a larger block; on failure, as they were. */
 void *th_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 

@@ -1,7 +1,9 @@
 #include "schema/layout.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "common/embedded.h"
 #include "common/keys.h"
 #include "common/limits.h"
 
@@ -53,6 +55,16 @@ int th_stored_column(const th_stored_table *table, const char *name) {
         if (strcmp(table->columns[i], name) == 0)
             return i;
     return -1;
+}
+
+bool th_stored_column_is_known(const char *name) {
+    extern const th_embedded_file th_schema_files[];
+    char definition[96];
+    snprintf(definition, sizeof definition, "    \"%.80s\" ", name);
+    for (const th_embedded_file *file = th_schema_files; file->name; file++)
+        if (strstr(file->bytes, definition))
+            return true;
+    return false;
 }
 
 void th_error_set_reading(th_error *error, sqlite3 *db, int result) {

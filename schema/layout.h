@@ -70,6 +70,9 @@ const char *th_stored_name(th_stored table);
 /* The position of a column, or -1. */
 int th_stored_column(const th_stored_table *table, const char *name);
 
+/* Whether any table of a version that we write has a column of this name. */
+bool th_stored_column_is_known(const char *name);
+
 /* Turns SQLite's last error, met while reading, into ours. `db` may be NULL. */
 void th_error_set_reading(th_error *error, sqlite3 *db, int result);
 #define th_fail_reading(...) (th_error_set_reading(__VA_ARGS__), th_failed())

@@ -131,13 +131,8 @@ static size_t seek(th_merge *merge, size_t offset) {
     return offset;
 }
 
-static void sift_down(th_merge_source **heap, size_t count, size_t node) {
-    for (size_t child; (child = 2 * node + 1) < count; node = child) {
-        child += child + 1 < count && th_hit_precedes(&heap[child + 1]->head, &heap[child]->head);
-        if (th_hit_precedes(&heap[node]->head, &heap[child]->head))
-            return;
-        TH_SWAP(heap[node], heap[child]);
-    }
+static bool precedes(const th_merge_source *a, const th_merge_source *b) {
+    return th_hit_precedes(&a->head, &b->head);
 }
 
 void th_merge_read(th_merge *merge, th_stretch stretch, uint64_t *events) {
@@ -154,7 +149,7 @@ void th_merge_read(th_merge *merge, th_stretch stretch, uint64_t *events) {
             heap[count++] = source;
         }
     for (size_t node = count / 2; node--;)
-        sift_down(heap, count, node);
+        TH_SIFT_DOWN(heap, count, node, precedes);
     for (size_t i = 0; count && i < skipped + stretch.end - at; i++) {
         th_merge_source *first = heap[0];
         if (i >= skipped)
@@ -163,6 +158,6 @@ void th_merge_read(th_merge *merge, th_stretch stretch, uint64_t *events) {
             first->head = th_hit_by_start(event_at(first, first->at));
         else
             heap[0] = heap[--count];
-        sift_down(heap, count, 0);
+        TH_SIFT_DOWN(heap, count, 0, precedes);
     }
 }

@@ -1,0 +1,120 @@
+/* What changed between two traces, or two parts of one: their summaries, side by side. */
+#include <stdlib.h>
+
+#include "reader/query/summary.h"
+
+static const th_summary_row absent = {0};
+
+typedef struct {
+    const char *name;
+    const th_summary_row *now, *base;
+} pair;
+
+typedef TH_ARRAY(pair) pair_list;
+
+static bool pair_up(const th_summary *now, const th_summary *base, pair_list *pairs) {
+    th_keys names = {0};
+    bool ok = true;
+    for (int side = 0; side < 2; side++)
+        TH_EACH (row, side ? &base->rows : &now->rows) {
+            uint32_t number = ok ? th_keys_add(&names, row->name, strlen(row->name)) : TH_NO_KEY;
+            ok = number < pairs->count ||
+                 (number != TH_NO_KEY && TH_PUSH(pairs, (pair){row->name, &absent, &absent}));
+            if (ok)
+                *(side ? &pairs->items[number].base : &pairs->items[number].now) = row;
+        }
+    th_keys_free(&names);
+    return ok;
+}
+
+static int compare_pairs(const void *a, const void *b) {
+    const pair *left = a, *right = b;
+    return TH_COMPARE(llabs(right->now->total - right->base->total),
+                      llabs(left->now->total - left->base->total))
+               ?: strcmp(left->name, right->name);
+}
+
+/* The change that the new count alone would have made, at the old mean. */
+static int64_t change_from_count(const th_summary_row *now, const th_summary_row *base) {
+    if (!base->count)
+        return now->total;
+    __int128 change = (__int128)(now->count - base->count) * base->total;
+    change = (change + (change < 0 ? -base->count : base->count) / 2) / base->count;
+    return (int64_t)TH_MIN(change, INT64_MAX - base->total);
+}
+
+static const th_field fields[] = {{"name"},
+                                  {"status"},
+                                  {"delta_total", TH_UNIT_DURATION},
+                                  {"delta_from_count", TH_UNIT_DURATION},
+                                  {"delta_from_mean", TH_UNIT_DURATION},
+                                  {"count"},
+                                  {"total", TH_UNIT_DURATION},
+                                  {"mean", TH_UNIT_DURATION},
+                                  {"base_count"},
+                                  {"base_total", TH_UNIT_DURATION},
+                                  {"base_mean", TH_UNIT_DURATION},
+                                  {"longest"},
+                                  {"base_longest"}};
+
+static bool send_pair(const pair *both, th_sink *sink, th_error *error) {
+    const th_summary_row *now = both->now, *base = both->base;
+    int64_t delta = now->total - base->total, from_count = change_from_count(now, base);
+    const char *status = !base->count                         ? "added"
+                         : !now->count                        ? "removed"
+                         : delta || now->count != base->count ? "changed"
+                                                              : "same";
+    th_value row[TH_COUNT(fields)] = {th_string(both->name),
+                                      th_string(status),
+                                      th_number(delta),
+                                      th_number(from_count),
+                                      th_number(delta - from_count),
+                                      th_number(now->count),
+                                      th_number(now->total),
+                                      th_ratio((double)now->total, (double)now->count),
+                                      th_number(base->count),
+                                      th_number(base->total),
+                                      th_ratio((double)base->total, (double)base->count),
+                                      TH_EVENT_ID(now->longest),
+                                      TH_EVENT_ID(base->longest)};
+    return sink->row(sink, row, error);
+}
+
+static th_summary *summarize_base(th_trace *trace, const th_query *query, th_event_type type,
+                                  th_error *error) {
+    th_filter filter = query->filter;
+    filter.start = query->base_start;
+    filter.end = query->base_end;
+    filter.within = query->base_within;
+    th_summary *base = th_summarize(query->base ? query->base : trace, &filter, type, false, error);
+    if (!base)
+        th_error_prefix(
+            error,
+            "on the base, whose window and range are `base_start`, `base_end` and `base_within`");
+    return base;
+}
+
+static bool diff(th_trace *trace, const th_query *query, th_event_type type, th_sink *sink,
+                 th_error *error) {
+    th_summary *now = th_summarize(trace, &query->filter, type, false, error);
+    th_summary *base = now ? summarize_base(trace, query, type, error) : NULL;
+    pair_list pairs = {0};
+    bool ok = base && (pair_up(now, base, &pairs) || th_fail_memory(error)) &&
+              TH_BEGIN(sink, fields, pairs.count, error);
+    th_sort(pairs.items, pairs.count, sizeof(pair), compare_pairs);
+    th_stretch wanted = th_page_of(query->page, pairs.count);
+    for (size_t i = wanted.first; ok && i < wanted.end; i++)
+        ok = send_pair(&pairs.items[i], sink, error);
+    free(pairs.items);
+    th_summary_release(now);
+    th_summary_release(base);
+    return ok;
+}
+
+bool th_trace_kernel_diff(th_trace *trace, const th_query *query, th_sink *sink, th_error *error) {
+    return diff(trace, query, TH_EVENT_KERNEL_DISPATCH, sink, error);
+}
+
+bool th_trace_region_diff(th_trace *trace, const th_query *query, th_sink *sink, th_error *error) {
+    return diff(trace, query, TH_EVENT_REGION, sink, error);
+}
