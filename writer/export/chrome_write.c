@@ -53,13 +53,13 @@ static int64_t use_group(printer *self, uint32_t number) {
 }
 
 /* `lane_of` lets an import join the lanes again. */
-static th_perfetto_lane *add_lane(printer *self, th_perfetto_track *track, int64_t pid) {
+static bool add_lane(printer *self, th_perfetto_track *track, int64_t pid) {
     bool first = !track->lanes.count;
     int64_t tid = first && track->tid.set ? track->tid.value : th_perfetto_made_up_id(self->chrome);
     if (first)
         track->tid = th_int(tid);
     if (!TH_PUSH(&track->lanes, (th_perfetto_lane){tid}))
-        return NULL;
+        return false;
     if (track->name || !first) {
         th_buffer *name = &self->chrome->members;
         name->size = 0;
@@ -77,7 +77,7 @@ static th_perfetto_lane *add_lane(printer *self, th_perfetto_track *track, int64
         th_buffer_append_text(self->out, "}}");
         self->out->failed |= name->failed;
     }
-    return &track->lanes.items[track->lanes.count - 1];
+    return true;
 }
 
 static bool fits(th_perfetto_lane *lane, th_perfetto_kind kind, int64_t start, int64_t end) {
@@ -87,25 +87,27 @@ static bool fits(th_perfetto_lane *lane, th_perfetto_kind kind, int64_t start, i
            (kind < TH_PERFETTO_QUEUE && end <= lane->ends.items[lane->ends.count - 1]);
 }
 
-/* The first lane that fits; of very many, the later ones are tried a few at a time. */
-static th_perfetto_lane *find_lane(th_perfetto_track *track, int64_t start, int64_t end) {
+/* The first lane that fits, or the number of a new one. Of very many, only a few are tried. */
+static size_t find_lane(th_perfetto_track *track, int64_t start, int64_t end) {
     size_t count = track->lanes.count;
     for (size_t i = 0; i < TH_MIN(count, 2 * (size_t)LANES_TRIED); i++) {
         size_t number =
             i < LANES_TRIED ? i : LANES_TRIED + track->next_to_try++ % (count - LANES_TRIED);
         if (fits(&track->lanes.items[number], track->kind, start, end))
-            return &track->lanes.items[number];
+            return number;
     }
-    return NULL;
+    return count;
 }
 
 static bool place_on_track(printer *self, const th_perfetto_event *event, place *at) {
     th_chrome_export *chrome = self->chrome;
     th_perfetto_track *track = &chrome->tracks.items[event->place];
     at->pid = use_group(self, track->group);
-    th_perfetto_lane *lane = find_lane(track, at->time, event->end);
-    lane = lane ? lane : add_lane(self, track, at->pid);
-    if (!lane || !TH_PUSH(&lane->ends, event->end))
+    size_t number = find_lane(track, at->time, event->end);
+    if (number == track->lanes.count && !add_lane(self, track, at->pid))
+        return th_fail_memory(chrome->error);
+    th_perfetto_lane *lane = &track->lanes.items[number];
+    if (!TH_PUSH(&lane->ends, event->end))
         return th_fail_memory(chrome->error);
     at->tid = lane->tid;
     if (!event->link || event->phase != 'X' || track->kind == TH_PERFETTO_ALLOCATIONS)
