@@ -105,7 +105,8 @@ static th_ordinal pmc_reference(const th_build *build, th_ordinal pmc, const cha
 
 /* rocprof-sys shares a v3 track among all GPUs, and such a track has no agent, so the pmc's counts.
  */
-static uint32_t place_value(dating *d, const th_context *own, const th_context *date) {
+static uint32_t place_value(dating *d, const th_context *own, const th_context *date,
+                            bool by_dispatch) {
     static const struct {
         const char *column;
         th_stored table;
@@ -118,10 +119,11 @@ static uint32_t place_value(dating *d, const th_context *own, const th_context *
     th_context context = *own;
     for (size_t i = 0; i < TH_COUNT(owners); i++) {
         th_ordinal row = date ? date->place.rows[owners[i].table] : TH_NO_ROW;
-        context.place.rows[owners[i].table] =
-            row != TH_NO_ROW ? row
-                             : pmc_reference(d->build, own->place.rows[TH_STORED_PMC],
-                                             owners[i].column, owners[i].table);
+        th_ordinal declared = pmc_reference(d->build, own->place.rows[TH_STORED_PMC],
+                                            owners[i].column, owners[i].table);
+        bool pmc_prevails =
+            owners[i].table == TH_STORED_AGENT && !by_dispatch && declared != TH_NO_ROW;
+        context.place.rows[owners[i].table] = row == TH_NO_ROW || pmc_prevails ? declared : row;
     }
     return TH_PUSH(&d->dated.contexts, context) ? number : TH_NO_KEY;
 }
@@ -138,7 +140,8 @@ static bool date_values(dating *d) {
             th_column_append(&d->dated.columns[slot],
                              source ? th_raw_get(source, slot, at) : TH_UNSET);
         uint32_t context =
-            place_value(d, th_raw_context(values, row), source ? th_raw_context(source, at) : NULL);
+            place_value(d, th_raw_context(values, row), source ? th_raw_context(source, at) : NULL,
+                        source && th_ref_type(date) == TH_EVENT_KERNEL_DISPATCH);
         if (context == TH_NO_KEY)
             return false;
         th_column_append(&d->dated.context, context);
