@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(tracehub VERSION 0.1.0 DESCRIPTION "An HTTP query service for GPU traces" LANGUAGES C)
 
-option(TRACEHUB_TESTS "Build the tests" ON)
+option(TRACEHUB_TESTS "Build the tests, which need libcheck" OFF)
 option(TRACEHUB_WERROR "Treat warnings as errors" OFF)
 set(TRACEHUB_SANITIZE "" CACHE STRING "A list for -fsanitize, such as address,undefined")
 
@@ -33,9 +33,8 @@ tracehub_library(schema tracehub_common PkgConfig::sqlite3 PkgConfig::libcjson)
 tracehub_library(reader tracehub_schema)
 tracehub_library(writer tracehub_schema PkgConfig::zlib PkgConfig::libzstd)
 tracehub_embed(tracehub_schema th_schema_files schema *.sql)
-if(EXISTS ${PROJECT_SOURCE_DIR}/server/CMakeLists.txt)
-  add_subdirectory(server)
-endif()
+add_subdirectory(server)
+include(cmake/install.cmake OPTIONAL)
 
 if(TRACEHUB_TESTS)
   enable_testing()

@@ -1,7 +1,7 @@
 # Makes the library tracehub_FOLDER of every C file below FOLDER. Other arguments are what it links.
 function(tracehub_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
-  add_library(tracehub_${folder} STATIC ${sources} ${PROJECT_SOURCE_DIR}/common/error.c)
+  add_library(tracehub_${folder} STATIC ${sources})
   target_include_directories(tracehub_${folder} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(tracehub_${folder} PUBLIC ${ARGN})
 endfunction()
