@@ -49,6 +49,8 @@ static void expand_name(const expansion *file, const char *name, int size) {
     char heading[64];
     snprintf(heading, sizeof heading, "-- define %.*s\n", size, name);
     const char *definition = strstr(file->text, heading);
+    if (!definition)
+        definition = strstr(th_embedded_find(th_schema_files, "tables.sql")->bytes, heading);
     if (!definition) {
         th_buffer_append_text(file->out, after(name, "guid}") ? file->guid : file->suffix);
         return;

@@ -2,7 +2,8 @@
  *
  *     -- if FEATURE, -- unless FEATURE   at the end of a line decides on that line; on a line of
  *                                        its own, on all up to the next empty one
- *     -- define NAME                     names the lines up to the next empty one
+ *     -- define NAME                     names the lines up to the next empty one; those of
+ *                                        tables.sql are known in every file
  *     {{NAME}}                           stands for those; also {{suffix}} and {{guid}} */
 #pragma once
 

@@ -4,6 +4,28 @@
 -- double quotes; INT, INTEGER and BIGINT differ; and foreign keys keep their order, which is why
 -- some follow their columns.
 
+-- define identity
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "guid" TEXT DEFAULT "{{guid}}" NOT NULL
+
+-- define owner
+    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
+    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE
+
+-- define event_and_extdata
+    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
+    "extdata" JSONB DEFAULT "{}" NOT NULL
+
+-- define launch_sizes
+    "private_segment_size" INTEGER,
+    "group_segment_size" INTEGER,
+    "workgroup_size_x" INTEGER NOT NULL,
+    "workgroup_size_y" INTEGER NOT NULL,
+    "workgroup_size_z" INTEGER NOT NULL,
+    "grid_size_x" INTEGER NOT NULL,
+    "grid_size_y" INTEGER NOT NULL,
+    "grid_size_z" INTEGER NOT NULL
+
 CREATE TABLE rocpd_metadata{{suffix}} (
     "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
     "tag" TEXT NOT NULL,
@@ -11,14 +33,12 @@ CREATE TABLE rocpd_metadata{{suffix}} (
 );
 
 CREATE TABLE rocpd_string{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "string" TEXT NOT NULL UNIQUE
 );
 
 CREATE TABLE rocpd_info_node{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "hash" BIGINT NOT NULL UNIQUE,
     "machine_id" TEXT NOT NULL UNIQUE,
     "name" TEXT, -- if v4
@@ -31,8 +51,7 @@ CREATE TABLE rocpd_info_node{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_process{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
     "ppid" INTEGER,
     "pid" INTEGER NOT NULL,
@@ -47,8 +66,7 @@ CREATE TABLE rocpd_info_process{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_thread{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
     "ppid" INTEGER,
     "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
@@ -60,10 +78,8 @@ CREATE TABLE rocpd_info_thread{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_agent{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "type" TEXT CHECK ("type" IN ('CPU', 'GPU')), -- unless nic
     "type" TEXT CHECK ("type" IN ('CPU', 'GPU', 'NIC')), -- if nic
     "absolute_index" INTEGER,
@@ -80,28 +96,22 @@ CREATE TABLE rocpd_info_agent{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_queue{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "name" TEXT,
     "extdata" JSONB DEFAULT "{}" NOT NULL
 );
 
 CREATE TABLE rocpd_info_stream{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "name" TEXT,
     "extdata" JSONB DEFAULT "{}" NOT NULL
 );
 
 CREATE TABLE rocpd_info_pmc{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "agent_id" INTEGER REFERENCES rocpd_info_agent{{suffix}} (id) ON UPDATE CASCADE,
     "target_arch" TEXT CHECK ("target_arch" IN ('CPU', 'GPU')), -- unless nic
     "target_arch" TEXT CHECK ("target_arch" IN ('CPU', 'GPU', 'NIC')), -- if nic
@@ -124,10 +134,8 @@ CREATE TABLE rocpd_info_pmc{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_code_object{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "agent_id" INTEGER REFERENCES rocpd_info_agent{{suffix}} (id) ON UPDATE CASCADE,
     "uri" TEXT,
     "load_base" BIGINT,
@@ -138,10 +146,8 @@ CREATE TABLE rocpd_info_code_object{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_kernel_symbol{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "code_object_id" INTEGER NOT NULL REFERENCES rocpd_info_code_object{{suffix}} (id) ON UPDATE CASCADE,
     "kernel_name" TEXT,
     "display_name" TEXT,
@@ -157,8 +163,7 @@ CREATE TABLE rocpd_info_kernel_symbol{{suffix}} (
 );
 
 CREATE TABLE rocpd_arg{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "event_id" INTEGER NOT NULL REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
     "position" INTEGER NOT NULL,
     "type" TEXT NOT NULL,
@@ -168,8 +173,7 @@ CREATE TABLE rocpd_arg{{suffix}} (
 );
 
 CREATE TABLE rocpd_pmc_event{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "event_id" INTEGER,
     "sample_id" INTEGER, -- if spm
     "pmc_id" INTEGER NOT NULL,

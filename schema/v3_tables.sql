@@ -1,8 +1,7 @@
 -- The tables of 3.0.x, beside tables.sql. Each record holds its own context and times.
 
 CREATE TABLE rocpd_track{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
     "pid" INTEGER REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
     "tid" INTEGER REFERENCES rocpd_info_thread{{suffix}} (id) ON UPDATE CASCADE,
@@ -11,8 +10,7 @@ CREATE TABLE rocpd_track{{suffix}} (
 );
 
 CREATE TABLE rocpd_event{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "category_id" INTEGER REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
     "stack_id" INTEGER,
     "parent_stack_id" INTEGER,
@@ -23,32 +21,25 @@ CREATE TABLE rocpd_event{{suffix}} (
 );
 
 CREATE TABLE rocpd_region{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "tid" INTEGER NOT NULL REFERENCES rocpd_info_thread{{suffix}} (id) ON UPDATE CASCADE,
     "start" BIGINT NOT NULL,
     "end" BIGINT NOT NULL,
     "name_id" INTEGER NOT NULL REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );
 
 CREATE TABLE rocpd_sample{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "track_id" INTEGER NOT NULL REFERENCES rocpd_track{{suffix}} (id) ON UPDATE CASCADE,
     "timestamp" BIGINT NOT NULL,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );
 
 CREATE TABLE rocpd_kernel_dispatch{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "tid" INTEGER REFERENCES rocpd_info_thread{{suffix}} (id) ON UPDATE CASCADE,
     "agent_id" INTEGER NOT NULL REFERENCES rocpd_info_agent{{suffix}} (id) ON UPDATE CASCADE,
     "kernel_id" INTEGER NOT NULL REFERENCES rocpd_info_kernel_symbol{{suffix}} (id) ON UPDATE CASCADE,
@@ -57,26 +48,16 @@ CREATE TABLE rocpd_kernel_dispatch{{suffix}} (
     "stream_id" INTEGER NOT NULL REFERENCES rocpd_info_stream{{suffix}} (id) ON UPDATE CASCADE,
     "start" BIGINT NOT NULL,
     "end" BIGINT NOT NULL,
-    "private_segment_size" INTEGER,
-    "group_segment_size" INTEGER,
-    "workgroup_size_x" INTEGER NOT NULL,
-    "workgroup_size_y" INTEGER NOT NULL,
-    "workgroup_size_z" INTEGER NOT NULL,
-    "grid_size_x" INTEGER NOT NULL,
-    "grid_size_y" INTEGER NOT NULL,
-    "grid_size_z" INTEGER NOT NULL,
+    {{launch_sizes}},
     "graph_exec_id" INTEGER DEFAULT 0 NOT NULL, -- if graphs
     "graph_node_id" INTEGER DEFAULT 0 NOT NULL, -- if graphs
     "region_name_id" INTEGER REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );
 
 CREATE TABLE rocpd_memory_copy{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "tid" INTEGER REFERENCES rocpd_info_thread{{suffix}} (id) ON UPDATE CASCADE,
     "start" BIGINT NOT NULL,
     "end" BIGINT NOT NULL,
@@ -100,10 +81,8 @@ CREATE TABLE rocpd_memory_copy{{suffix}} (
 );
 
 CREATE TABLE rocpd_memory_allocate{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "tid" INTEGER REFERENCES rocpd_info_thread{{suffix}} (id) ON UPDATE CASCADE,
     "agent_id" INTEGER REFERENCES rocpd_info_agent{{suffix}} (id) ON UPDATE CASCADE,
     "type" TEXT CHECK ("type" IN ('ALLOC', 'FREE', 'REALLOC', 'RECLAIM')),
@@ -123,10 +102,8 @@ CREATE TABLE rocpd_memory_allocate{{suffix}} (
 
 -- if graphs
 CREATE TABLE rocpd_graph_launch{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "tid" INTEGER REFERENCES rocpd_info_thread{{suffix}} (id) ON UPDATE CASCADE,
     "agent_id" INTEGER REFERENCES rocpd_info_agent{{suffix}} (id) ON UPDATE CASCADE,
     "queue_id" INTEGER REFERENCES rocpd_info_queue{{suffix}} (id) ON UPDATE CASCADE,
@@ -134,6 +111,5 @@ CREATE TABLE rocpd_graph_launch{{suffix}} (
     "end" BIGINT NOT NULL,
     "graph_exec_id" INTEGER NOT NULL,
     "kernel_dispatch_count" INTEGER DEFAULT 0 NOT NULL,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );

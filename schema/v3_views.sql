@@ -1,17 +1,28 @@
 -- The data views of 3.0.x, with AMD's names and columns. They read the base views, and every join
 -- stays inside one recording. Unlike AMD's, they keep a row whose optional reference is missing.
 
+-- define context
+LEFT JOIN rocpd_event e ON e.id = r.event_id AND e.guid = r.guid
+LEFT JOIN rocpd_string c ON c.id = e.category_id AND c.guid = e.guid
+LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid
+LEFT JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid
+
+-- define queue_and_stream
+LEFT JOIN rocpd_info_queue q ON q.id = r.queue_id AND q.guid = r.guid
+LEFT JOIN rocpd_info_stream m ON m.id = r.stream_id AND m.guid = r.guid
+
+-- define agent
+       a.absolute_index AS agent_abs_index, a.logical_index AS agent_log_index,
+       a.type_index AS agent_type_index, a.type AS agent_type
+
 CREATE VIEW regions AS
 SELECT r.id, r.guid, c.string AS category, s.string AS name, r.nid, p.pid, t.tid,
        r.start, r."end", r."end" - r.start AS duration, r.event_id,
        e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id,
        e.extdata, e.call_stack, e.line_info
 FROM rocpd_region r
-LEFT JOIN rocpd_event e ON e.id = r.event_id AND e.guid = r.guid
-LEFT JOIN rocpd_string c ON c.id = e.category_id AND c.guid = e.guid
-LEFT JOIN rocpd_string s ON s.id = r.name_id AND s.guid = r.guid
-LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid
-LEFT JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid;
+{{context}}
+LEFT JOIN rocpd_string s ON s.id = r.name_id AND s.guid = r.guid;
 
 CREATE VIEW region_args AS
 SELECT r.id, r.guid, r.nid, p.pid, a.type, a.name, a.value
@@ -38,8 +49,7 @@ FROM samples;
 
 CREATE VIEW kernels AS
 SELECT r.id, r.guid, t.tid, c.string AS category, s.string AS region, k.display_name AS name,
-       r.nid, p.pid, a.absolute_index AS agent_abs_index, a.logical_index AS agent_log_index,
-       a.type_index AS agent_type_index, a.type AS agent_type,
+       r.nid, p.pid, {{agent}},
        k.code_object_id, r.kernel_id, r.dispatch_id, r.stream_id, r.queue_id,
        r.graph_exec_id, r.graph_node_id, -- if graphs
        q.name AS queue, m.name AS stream, r.start, r."end", r."end" - r.start AS duration,
@@ -53,14 +63,10 @@ SELECT r.id, r.guid, t.tid, c.string AS category, s.string AS region, k.display_
        e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
 FROM rocpd_kernel_dispatch r
 LEFT JOIN rocpd_info_kernel_symbol k ON k.id = r.kernel_id AND k.guid = r.guid
-LEFT JOIN rocpd_event e ON e.id = r.event_id AND e.guid = r.guid
-LEFT JOIN rocpd_string c ON c.id = e.category_id AND c.guid = e.guid
+{{context}}
 LEFT JOIN rocpd_string s ON s.id = r.region_name_id AND s.guid = r.guid
-LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid
-LEFT JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid
 LEFT JOIN rocpd_info_agent a ON a.id = r.agent_id AND a.guid = r.guid
-LEFT JOIN rocpd_info_queue q ON q.id = r.queue_id AND q.guid = r.guid
-LEFT JOIN rocpd_info_stream m ON m.id = r.stream_id AND m.guid = r.guid;
+{{queue_and_stream}};
 
 CREATE VIEW memory_copies AS
 SELECT r.id, r.guid, c.string AS category, r.nid, p.pid, t.tid,
@@ -76,32 +82,23 @@ SELECT r.id, r.guid, c.string AS category, r.nid, p.pid, t.tid,
        src.type AS src_agent_type, r.src_address,
        e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
 FROM rocpd_memory_copy r
-LEFT JOIN rocpd_event e ON e.id = r.event_id AND e.guid = r.guid
-LEFT JOIN rocpd_string c ON c.id = e.category_id AND c.guid = e.guid
+{{context}}
 LEFT JOIN rocpd_string s ON s.id = r.name_id AND s.guid = r.guid
 LEFT JOIN rocpd_string n ON n.id = r.region_name_id AND n.guid = r.guid
-LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid
-LEFT JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid
 LEFT JOIN rocpd_info_agent dst ON dst.id = r.dst_agent_id AND dst.guid = r.guid
 LEFT JOIN rocpd_info_agent src ON src.id = r.src_agent_id AND src.guid = r.guid
-LEFT JOIN rocpd_info_queue q ON q.id = r.queue_id AND q.guid = r.guid
-LEFT JOIN rocpd_info_stream m ON m.id = r.stream_id AND m.guid = r.guid;
+{{queue_and_stream}};
 
 CREATE VIEW memory_allocations AS
 SELECT r.id, r.guid, c.string AS category, r.nid, p.pid, t.tid,
        r.start, r."end", r."end" - r.start AS duration, r.type, r.level, a.name AS agent_name,
-       a.absolute_index AS agent_abs_index, a.logical_index AS agent_log_index,
-       a.type_index AS agent_type_index, a.type AS agent_type, r.address, r.size,
+       {{agent}}, r.address, r.size,
        r.queue_id, q.name AS queue_name, r.stream_id, m.name AS stream_name,
        e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
 FROM rocpd_memory_allocate r
-LEFT JOIN rocpd_event e ON e.id = r.event_id AND e.guid = r.guid
-LEFT JOIN rocpd_string c ON c.id = e.category_id AND c.guid = e.guid
-LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid
-LEFT JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid
+{{context}}
 LEFT JOIN rocpd_info_agent a ON a.id = r.agent_id AND a.guid = r.guid
-LEFT JOIN rocpd_info_queue q ON q.id = r.queue_id AND q.guid = r.guid
-LEFT JOIN rocpd_info_stream m ON m.id = r.stream_id AND m.guid = r.guid;
+{{queue_and_stream}};
 
 CREATE VIEW scratch_memory AS
 SELECT m.id, m.guid, m.nid, m.pid, m.type AS operation, m.agent_name, m.agent_abs_index,
@@ -118,8 +115,7 @@ ORDER BY m.start;
 -- if graphs
 CREATE VIEW graph_launches AS
 SELECT r.id, r.guid, r.nid, p.pid, t.tid, r.agent_id,
-       a.absolute_index AS agent_abs_index, a.logical_index AS agent_log_index,
-       a.type_index AS agent_type_index, a.type AS agent_type, r.queue_id, q.name AS queue,
+       {{agent}}, r.queue_id, q.name AS queue,
        'Graph Execution' AS name, r.start, r."end", r."end" - r.start AS duration,
        r.graph_exec_id, r.kernel_dispatch_count, r.event_id,
        e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
@@ -184,8 +180,7 @@ WHERE a.name = 'stream';
 -- define dispatch_counter
        v.guid, r.dispatch_id, r.kernel_id, v.event_id,
        e.correlation_id, e.stack_id, e.parent_stack_id, p.pid, t.tid, r.agent_id,
-       a.absolute_index AS agent_abs_index, a.logical_index AS agent_log_index,
-       a.type_index AS agent_type_index, a.type AS agent_type, r.queue_id,
+       {{agent}}, r.queue_id,
        r.grid_size_x, r.grid_size_y, r.grid_size_z,
        r.grid_size_x * r.grid_size_y * r.grid_size_z AS grid_size,
        k.display_name AS kernel_name, s.string AS kernel_region,

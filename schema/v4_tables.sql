@@ -1,17 +1,14 @@
 -- The tables of 4.0.0, beside tables.sql. Contexts, times, categories and stacks are rows.
 
 CREATE TABLE rocpd_info_category{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "name" TEXT NOT NULL,
     "extdata" JSONB DEFAULT "{}" NOT NULL
 );
 
 CREATE TABLE rocpd_info_address_range{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "address_base" BIGINT,
     "address_low" BIGINT CHECK ("address_low" >= "address_base"),
     "address_high" BIGINT CHECK ("address_high" >= "address_low"),
@@ -19,10 +16,8 @@ CREATE TABLE rocpd_info_address_range{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_source_code{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "address_id" INTEGER REFERENCES rocpd_info_address_range{{suffix}} (id) ON UPDATE CASCADE,
     "file" TEXT,
     "line_number" INTEGER,
@@ -32,10 +27,8 @@ CREATE TABLE rocpd_info_source_code{{suffix}} (
 );
 
 CREATE TABLE rocpd_info_pc{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
-    "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
-    "pid" INTEGER NOT NULL REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
+    {{identity}},
+    {{owner}},
     "function" TEXT NOT NULL,
     "address_id" INTEGER REFERENCES rocpd_info_address_range{{suffix}} (id) ON UPDATE CASCADE,
     "file" TEXT,
@@ -44,8 +37,7 @@ CREATE TABLE rocpd_info_pc{{suffix}} (
 );
 
 CREATE TABLE rocpd_track{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "nid" INTEGER NOT NULL REFERENCES rocpd_info_node{{suffix}} (id) ON UPDATE CASCADE,
     "ppid" INTEGER,
     "pid" INTEGER REFERENCES rocpd_info_process{{suffix}} (id) ON UPDATE CASCADE,
@@ -58,16 +50,14 @@ CREATE TABLE rocpd_track{{suffix}} (
 );
 
 CREATE TABLE rocpd_timestamp{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "value" BIGINT NOT NULL,
     "phase" INTEGER CHECK ("phase" IN (0, 1, 2)),
     "track_id" INTEGER REFERENCES rocpd_track{{suffix}} (id) ON UPDATE CASCADE
 );
 
 CREATE TABLE rocpd_event{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "category_id" INTEGER REFERENCES rocpd_info_category{{suffix}} (id) ON UPDATE CASCADE,
     "stack_id" INTEGER,
     "parent_stack_id" INTEGER,
@@ -76,8 +66,7 @@ CREATE TABLE rocpd_event{{suffix}} (
 );
 
 CREATE TABLE rocpd_line_info{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "event_id" INTEGER NOT NULL REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
     "source_code_id" INTEGER REFERENCES rocpd_info_source_code{{suffix}} (id) ON UPDATE CASCADE,
     "pc_id" INTEGER REFERENCES rocpd_info_pc{{suffix}} (id) ON UPDATE CASCADE,
@@ -85,8 +74,7 @@ CREATE TABLE rocpd_line_info{{suffix}} (
 );
 
 CREATE TABLE rocpd_call_stack{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "event_id" INTEGER NOT NULL REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
     "pc_id" INTEGER REFERENCES rocpd_info_pc{{suffix}} (id) ON UPDATE CASCADE,
     "depth" INTEGER NOT NULL,
@@ -94,50 +82,36 @@ CREATE TABLE rocpd_call_stack{{suffix}} (
 );
 
 CREATE TABLE rocpd_region{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "track_id" INTEGER NOT NULL REFERENCES rocpd_track{{suffix}} (id) ON UPDATE CASCADE,
     "name_id" INTEGER NOT NULL REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
     "start_id" INTEGER NOT NULL REFERENCES rocpd_timestamp{{suffix}} (id) ON UPDATE CASCADE,
     "end_id" INTEGER NOT NULL REFERENCES rocpd_timestamp{{suffix}} (id) ON UPDATE CASCADE,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );
 
 CREATE TABLE rocpd_sample{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "track_id" INTEGER NOT NULL REFERENCES rocpd_track{{suffix}} (id) ON UPDATE CASCADE,
     "name_id" INTEGER NOT NULL REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
     "timestamp_id" INTEGER NOT NULL REFERENCES rocpd_timestamp{{suffix}} (id) ON UPDATE CASCADE,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );
 
 CREATE TABLE rocpd_kernel_dispatch{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "track_id" INTEGER NOT NULL REFERENCES rocpd_track{{suffix}} (id) ON UPDATE CASCADE,
     "kernel_id" INTEGER NOT NULL REFERENCES rocpd_info_kernel_symbol{{suffix}} (id) ON UPDATE CASCADE,
     "dispatch_id" INTEGER NOT NULL,
     "start_id" INTEGER NOT NULL REFERENCES rocpd_timestamp{{suffix}} (id) ON UPDATE CASCADE,
     "end_id" INTEGER NOT NULL REFERENCES rocpd_timestamp{{suffix}} (id) ON UPDATE CASCADE,
-    "private_segment_size" INTEGER,
-    "group_segment_size" INTEGER,
-    "workgroup_size_x" INTEGER NOT NULL,
-    "workgroup_size_y" INTEGER NOT NULL,
-    "workgroup_size_z" INTEGER NOT NULL,
-    "grid_size_x" INTEGER NOT NULL,
-    "grid_size_y" INTEGER NOT NULL,
-    "grid_size_z" INTEGER NOT NULL,
+    {{launch_sizes}},
     "region_name_id" INTEGER REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );
 
 CREATE TABLE rocpd_memory_copy{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "track_id" INTEGER NOT NULL REFERENCES rocpd_track{{suffix}} (id) ON UPDATE CASCADE,
     "start_id" INTEGER NOT NULL REFERENCES rocpd_timestamp{{suffix}} (id) ON UPDATE CASCADE,
     "end_id" INTEGER NOT NULL REFERENCES rocpd_timestamp{{suffix}} (id) ON UPDATE CASCADE,
@@ -148,13 +122,11 @@ CREATE TABLE rocpd_memory_copy{{suffix}} (
     "src_address" INTEGER,
     "size" INTEGER NOT NULL,
     "region_name_id" INTEGER REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );
 
 CREATE TABLE rocpd_memory_allocate{{suffix}} (
-    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
-    "guid" TEXT DEFAULT "{{guid}}" NOT NULL,
+    {{identity}},
     "track_id" INTEGER NOT NULL REFERENCES rocpd_track{{suffix}} (id) ON UPDATE CASCADE,
     "type" TEXT CHECK ("type" IN ('ALLOC', 'FREE', 'REALLOC', 'RECLAIM')),
     "level" TEXT CHECK ("level" IN ('REAL', 'VIRTUAL', 'SCRATCH')),
@@ -164,6 +136,5 @@ CREATE TABLE rocpd_memory_allocate{{suffix}} (
     "address" INTEGER,
     "size" INTEGER NOT NULL,
     "region_name_id" INTEGER REFERENCES rocpd_string{{suffix}} (id) ON UPDATE CASCADE,
-    "event_id" INTEGER REFERENCES rocpd_event{{suffix}} (id) ON UPDATE CASCADE,
-    "extdata" JSONB DEFAULT "{}" NOT NULL
+    {{event_and_extdata}}
 );

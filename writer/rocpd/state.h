@@ -102,7 +102,7 @@ struct th_writer {
     th_error failure;
     th_keys guids;    /* in lower case, as SQLite compares the names of tables */
     th_keys suffixes; /* of the recordings so far */
-    th_field_list checks[TH_TABLE_COUNT], references[TH_RECORD_TYPE_COUNT], columns[TH_TABLE_COUNT];
+    th_field_list checks[TH_TABLE_COUNT], references[TH_TABLE_COUNT], columns[TH_TABLE_COUNT];
     th_scope scope;
     th_dictionary dictionary;
     th_buffer key, text, message; /* working space */
