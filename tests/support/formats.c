@@ -39,7 +39,7 @@ test_conversion test_convert_bytes(const void *bytes, size_t size, th_input_opti
     return result;
 }
 
-const char *test_json(const char *text) {
+const char *test_double_quotes(const char *text) {
     char *json = (char *)test_format("%s", text);
     for (char *quote = json; (quote = strchr(quote, '\''));)
         *quote = '"';
@@ -48,7 +48,7 @@ const char *test_json(const char *text) {
 
 test_conversion test_convert(const char *json, th_format to) {
     test_conversion result =
-        test_convert_bytes(test_json(json), strlen(json), (th_input_options){0}, to);
+        test_convert_bytes(test_double_quotes(json), strlen(json), (th_input_options){0}, to);
     ck_assert_msg(result.text, "%s (%s)", result.error.message, result.error.code);
     return result;
 }
@@ -57,7 +57,7 @@ int test_count_lines(const char *text, const char *const *parts) {
     const char *wanted[16];
     int count = 0, part_count = 0;
     for (; parts[part_count]; part_count++)
-        wanted[part_count] = test_json(parts[part_count]);
+        wanted[part_count] = test_double_quotes(parts[part_count]);
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
         int found = 0;
         while (found < part_count &&

@@ -18,7 +18,7 @@ test_conversion test_convert_bytes(const void *bytes, size_t size, th_input_opti
 test_conversion test_convert(const char *json, th_format to);
 
 /* The text with " for each '. */
-const char *test_json(const char *text);
+const char *test_double_quotes(const char *text);
 
 /* How many lines of the text have every one of the parts, which are written with ' for ". */
 #define TEST_LINES(text, ...) test_count_lines(text, (const char *[]){__VA_ARGS__, NULL})

@@ -31,36 +31,33 @@ TEST_LOOP(times_are_exact_in_every_form_of_document, TH_COUNT(timed)) {
 }
 
 TEST(gpu_work_is_told_by_its_category_and_joined_to_its_launch) {
-    const char
-        *text =
-            records_of(
-                "{'traceEvents':[" KERNEL(
-                    5, 1,
-                    "'device':1,'stream':7,'correlation':8,'grid':[4,2,1],'block':[64,1,1],'note':"
-                    "1.5") "," KERNEL(6, 1,
-                                      "'device':1,'correlation':9,'grid':[512,1,1],'block':[64,1,"
-                                      "1]") "," CALL("hipLaunchKernel",
-                                                     8) "," CALL("hipExtModuleLaunchKernel",
-                                                                 9) ","
-                                                                    "{'ph':'X','cat':'gpu_memset','"
-                                                                    "name':'Memset','pid':1,'tid':"
-                                                                    "7,'ts':7,'dur':1},"
-                                                                    "{'ph':'X','cat':'gpu_user_"
-                                                                    "annotation','name':'range','"
-                                                                    "pid':1,'tid':7,'ts':5,'dur':3}"
-                                                                    ","
-                                                                    "{'ph':'s','cat':'ac2g','id':8,"
-                                                                    "'pid':1,'tid':2,'ts':1},"
-                                                                    "{'ph':'M','name':'process_"
-                                                                    "name','pid':1,'args':{'name':'"
-                                                                    "python'}},"
-                                                                    "{'ph':'M','name':'thread_name'"
-                                                                    ",'pid':'1','tid':'2','args':{'"
-                                                                    "name':'autograd'}}],"
-                                                                    "'deviceProperties':[{'id':1,'"
-                                                                    "name':'MI300X'}],'"
-                                                                    "distributedInfo':{'rank':3},'"
-                                                                    "host_name':'n5'}");
+    const char *text = records_of("{'traceEvents':[" KERNEL(
+        5, 1,
+        "'device':1,'stream':7,'correlation':8,'grid':[4,2,1],'block':[64,1,1],'note':"
+        "1.5") "," KERNEL(6, 1,
+                          "'device':1,'correlation':9,'grid':[512,1,1],'block':[64,1,"
+                          "1]") "," CALL("hipLaunchKernel",
+                                         8) "," CALL("hipExtModuleLaunchKernel",
+                                                     9) ","
+                                                        "{'ph':'X','cat':'gpu_memset','"
+                                                        "name':'Memset','pid':1,'tid':"
+                                                        "7,'ts':7,'dur':1},"
+                                                        "{'ph':'X','cat':'gpu_user_"
+                                                        "annotation','name':'range','"
+                                                        "pid':1,'tid':7,'ts':5,'dur':3}"
+                                                        ","
+                                                        "{'ph':'s','cat':'ac2g','id':8,"
+                                                        "'pid':1,'tid':2,'ts':1},"
+                                                        "{'ph':'M','name':'process_"
+                                                        "name','pid':1,'args':{'name':'"
+                                                        "python'}},"
+                                                        "{'ph':'M','name':'thread_name'"
+                                                        ",'pid':'1','tid':'2','args':{'"
+                                                        "name':'autograd'}}],"
+                                                        "'deviceProperties':[{'id':1,'"
+                                                        "name':'MI300X'}],'"
+                                                        "distributedInfo':{'rank':3},'"
+                                                        "host_name':'n5'}");
     ASSERT_LINES(3, text, "'kernel_dispatch'", "'pid':1,'tid':2");
     ASSERT_LINES(1, text, "'grid_size_x':256,'grid_size_y':2", "'stack_id':8",
                  "'arguments':[{'type':'double','name':'note','value':'1.5'}]");
@@ -83,6 +80,13 @@ TEST(copies_have_a_size_and_a_direction) {
     ASSERT_LINES(1, text, "'type':'agent'", "'id':2,'agent_type':'CPU'");
     ASSERT_LINES(1, text, "HtoD", "'size':64,'dst_agent':3,'src_agent':2");
     ASSERT_LINES(1, text, "DtoH", "'dst_agent':2,'src_agent':3");
+}
+
+TEST(rpd2tracing_tells_gpu_work_by_its_description) {
+    const char *text = records_of("[{},{'pid':'2','tid':'0','name':'k','ts':'1','dur':'1','ph':'X',"
+                                  "'args':{'desc':'KernelExecution'}}]");
+    ASSERT_LINES(1, text, "'kernel_dispatch'");
+    ASSERT_LINES(1, text, "'agent_type':'GPU'", "'type_index':2");
 }
 
 TEST(beginnings_meet_their_ends_in_time_order) {
@@ -286,8 +290,8 @@ TEST_LOOP(nothing_is_dropped_silently, TH_COUNT(warned)) {
 }
 
 static test_conversion try_json(const char *json, bool lossy) {
-    return test_convert_bytes(test_json(json), strlen(json), (th_input_options){.lossy = lossy},
-                              TH_FORMAT_RECORDS);
+    return test_convert_bytes(test_double_quotes(json), strlen(json),
+                              (th_input_options){.lossy = lossy}, TH_FORMAT_RECORDS);
 }
 
 static const char *const refused[][2] = {
@@ -362,21 +366,21 @@ TEST(the_guid_follows_from_the_content) {
 
 #define OVERLAPS                                                                                   \
     "{'baseTimeNanoseconds':1751410836000000000,'traceEvents':[" SLICE("a", 0.001, 10) "," SLICE(  \
-        "in",                                                                                      \
-        1, 2) "," SLICE("across", 5,                                                               \
-                        10) "," CALL("hipGraphLaunch",                                             \
-                                     4) "," KERNEL(100, 1000,                                      \
-                                                   "'correlation':4") "," KERNEL(110, 0.001,       \
-                                                                                 "'correlation':"  \
-                                                                                 "4") ","          \
-                                                                                      "{'ph':'C'," \
-                                                                                      "'pid':1,'"  \
-                                                                                      "name':'"    \
-                                                                                      "power','"   \
-                                                                                      "ts':3,'"    \
-                                                                                      "args':{'"   \
-                                                                                      "value':2."  \
-                                                                                      "5}}]}"
+        "in", 1,                                                                                   \
+        2) "," SLICE("across", 5,                                                                  \
+                     10) "," CALL("hipGraphLaunch",                                                \
+                                  4) "," KERNEL(100, 1000,                                         \
+                                                "'correlation':4") "," KERNEL(110, 0.001,          \
+                                                                              "'correlation':"     \
+                                                                              "4") ","             \
+                                                                                   "{'ph':'C',"    \
+                                                                                   "'pid':1,'"     \
+                                                                                   "name':'"       \
+                                                                                   "power','"      \
+                                                                                   "ts':3,'"       \
+                                                                                   "args':{'"      \
+                                                                                   "value':2."     \
+                                                                                   "5}}]}"
 
 TEST(an_export_gives_what_overlaps_a_lane_of_its_own) {
     const char *text = test_convert(OVERLAPS, TH_FORMAT_CHROME).text;

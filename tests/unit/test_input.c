@@ -43,7 +43,8 @@ static void (*const codings[])(th_buffer *, const char *, size_t) = {
 /* Three members, the middle one a megabyte of white space. */
 static th_buffer encode(int coding) {
     th_buffer out = {0};
-    const char *parts[] = {test_json(FIRST), test_format("%1000000s", ""), test_json(SECOND)};
+    const char *parts[] = {test_double_quotes(FIRST), test_format("%1000000s", ""),
+                           test_double_quotes(SECOND)};
     for (size_t i = 0; i < TH_COUNT(parts); i++)
         codings[coding](&out, parts[i], strlen(parts[i]));
     return out;
@@ -135,12 +136,13 @@ static const struct {
     {"'Index','KernelName','gpu-id'\n", 0, "unsupported_format", "rocprof v1"},
     {"NVIDIA Tegra Profiler Report 2024", 0, "unsupported_format", "Nsight"},
     {"version https://git-lfs.github.com/spec/v1\n", 0, "unsupported_format", "git lfs pull"},
+    {"// run 3\n[]", 0, "unsupported_format", "comment"},
     {"PK\3\4", 0, "unsupported_format", "zip"},
 };
 
 TEST_LOOP(the_format_is_told_from_the_content, TH_COUNT(samples)) {
     const char *path = test_path("sample.db");
-    test_write_file(path, test_json(samples[_i].text), strlen(samples[_i].text));
+    test_write_file(path, test_double_quotes(samples[_i].text), strlen(samples[_i].text));
     th_error error;
     th_detected detected;
     if (samples[_i].code) {

@@ -11,7 +11,7 @@
 #define REGION "{'type':'region'," OWNER ",'name':'r','start':1,'end':2"
 
 static test_conversion convert(const char *last_line, bool lossy) {
-    const char *text = test_json(test_format(DECLARATIONS "%s", last_line));
+    const char *text = test_double_quotes(test_format(DECLARATIONS "%s", last_line));
     return test_convert_bytes(text, strlen(text), (th_input_options){.lossy = lossy},
                               TH_FORMAT_RECORDS);
 }

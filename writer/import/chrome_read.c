@@ -245,11 +245,15 @@ static bool add(reader *self, th_chrome_event event) {
     return true;
 }
 
-/* rocmProfileData writes no categories: a GPU is a process named so, and `desc` has the type. */
+/* rocmProfileData writes no categories: `desc` has the type of a GPU's operation. */
 static void guess_category(reader *self, const th_chrome_process *process) {
     static const char *const of_operation[] = {"kernel", "gpu_memcpy", "gpu_user_annotation"};
     const char *type = th_chrome_argument(&self->texts[ARGUMENTS], "desc");
-    const char *category = type && process->gpu.set ? of_operation[th_operation_of_type(type)]
+    bool on_gpu =
+        type && (process->gpu.set || strcmp(type, "KernelExecution") == 0 ||
+                 strcmp(type, "FillBuffer") == 0 || strncmp(type, "CopyHostTo", 10) == 0 ||
+                 strncmp(type, "CopyDeviceTo", 12) == 0);
+    const char *category = on_gpu ? of_operation[th_operation_of_type(type)]
                            : type && strcmp(type, "UserMarker") == 0
                                ? "user_annotation"
                                : th_category_of_call(text_of(self, NAME));
