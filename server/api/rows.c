@@ -6,11 +6,15 @@
 #include "common/json_write.h"
 #include "common/utf8.h"
 
+/* Keys are short, so copying a fixed size saves a call for each value. `keys` has that to spare. */
+enum { SHORT_KEY = 16 };
+
 th_value th_text_value(const char *text) {
     return text ? (th_value){TH_VALUE_TEXT, (uint32_t)strlen(text), .text = text} : (th_value){0};
 }
 
-static inline void append_json(th_buffer *out, const th_value *value) {
+__attribute__((always_inline)) static inline void append_json(th_buffer *out,
+                                                              const th_value *value) {
     switch (value->kind) {
     case TH_VALUE_NULL:
         th_buffer_append_text(out, "null");
@@ -65,7 +69,7 @@ static void append_csv(th_buffer *out, const th_value *value) {
         th_json_integer(out, value->integer);
     else if (value->kind != TH_VALUE_NULL &&
              (value->kind != TH_VALUE_REAL || isfinite(value->real)))
-        append_json(out, value);
+        th_json_value(out, *value);
 }
 
 static void write_names(const th_rows *rows, const th_list_head *head) {
@@ -75,7 +79,10 @@ static void write_names(const th_rows *rows, const th_list_head *head) {
     for (size_t i = 0; i < head->field_count; i++) {
         th_value name = th_text_value(head->fields[i].name);
         th_buffer_append_text(out, i ? "," : "");
-        (csv ? append_csv : append_json)(out, &name);
+        if (csv)
+            append_csv(out, &name);
+        else
+            th_json_value(out, name);
     }
     th_buffer_append_text(out, csv ? "\r\n" : "],\"rows\":[");
 }
@@ -100,7 +107,18 @@ static bool begin(th_sink *sink, const th_list_head *head, th_error *error) {
         if (!TH_PUSH(&rows->key_ends, rows->keys.size))
             return th_fail_memory(error);
     }
-    return th_buffer_text(&rows->keys) || th_fail_memory(error);
+    th_buffer_append(&rows->keys, (char[SHORT_KEY]){0}, SHORT_KEY);
+    return !rows->keys.failed || th_fail_memory(error);
+}
+
+static inline void append_key(th_buffer *out, const char *key, size_t size) {
+    char *end = th_buffer_reserve(out, size + SHORT_KEY);
+    if (!end)
+        return;
+    memcpy(end, key, SHORT_KEY);
+    if (size > SHORT_KEY)
+        memcpy(end, key, size);
+    out->size += size;
 }
 
 static void write_row(const th_rows *rows, const th_value *values) {
@@ -116,7 +134,7 @@ static void write_row(const th_rows *rows, const th_value *values) {
     th_buffer_append_text(out, rows->count ? marks[rows->format].next : marks[rows->format].first);
     size_t key = 0;
     TH_EACH (key_end, &rows->key_ends) {
-        th_buffer_append(out, rows->keys.data + key, *key_end - key);
+        append_key(out, rows->keys.data + key, *key_end - key);
         key = *key_end;
         if (rows->format == TH_ROWS_CSV)
             append_csv(out, values++);

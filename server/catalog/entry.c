@@ -142,13 +142,17 @@ bool th_entry_is_current(const th_entry *entry) {
     th_phase phase = entry->phase;
     if (phase == TH_FAILED && th_now() >= entry->retry_at)
         return false;
-    if (phase == TH_READY && !entry->is_run && !th_trace_is_current(entry->trace))
-        return false;
+    const th_location *location = &entry->location;
+    if (phase == TH_READY && !entry->is_run) {
+        bool read_in_place = entry->pin < 0 && location->target == location->path;
+        return th_trace_is_current(entry->trace) &&
+               (read_in_place || th_location_is_current(location));
+    }
     if (phase == TH_READY)
         TH_EACH (member, &entry->members)
             if (!th_entry_is_current(*member))
                 return false;
-    return th_location_is_current(&entry->location);
+    return th_location_is_current(location);
 }
 
 bool th_entry_is_pending(const th_entry *entry) {
