@@ -328,3 +328,16 @@ TEST(declarations_are_limited) {
     ck_assert_str_eq(error.code, "too_many_declarations");
     th_writer_close(writer);
 }
+
+TEST(recordings_are_limited_and_all_are_in_the_views) {
+    th_writer *writer = th_writer_open(test_path("a.db"), &(th_writer_options){0}, &error);
+    const th_record recording = {TH_RECORD_RECORDING};
+    for (int i = 0; i < TH_LIMIT_WRITTEN_RECORDINGS; i++)
+        ASSERT_OK(th_writer_put(writer, &recording, &error) &&
+                  th_writer_put(writer, &node, &error));
+    ASSERT_FAILS(th_writer_put(writer, &recording, &error), "too_many_recordings");
+    ASSERT_OK(th_writer_flush(writer, &error));
+    th_writer_close(writer);
+    ASSERT_SELECTS(test_path("a.db"), "SELECT count(DISTINCT guid) FROM rocpd_info_node",
+                   test_format("%d", TH_LIMIT_WRITTEN_RECORDINGS));
+}

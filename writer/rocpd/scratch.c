@@ -9,7 +9,8 @@
 static const char settings[] = "PRAGMA page_size = 8192; PRAGMA cache_size = -24000;"
                                "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                                "PRAGMA foreign_keys = OFF; PRAGMA ignore_check_constraints = ON;"
-                               "PRAGMA auto_vacuum = NONE; PRAGMA secure_delete = OFF; BEGIN";
+                               "PRAGMA auto_vacuum = NONE; PRAGMA secure_delete = OFF;"
+                               "PRAGMA temp_store = MEMORY; BEGIN";
 
 bool th_scratch_open(th_scratch *scratch, const char *folder, unsigned mode, th_error *error) {
     if (!th_temporary_open(&scratch->file, folder, mode, error))

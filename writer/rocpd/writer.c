@@ -91,6 +91,17 @@ static bool run_text(th_writer *writer) {
     return ok;
 }
 
+/* Each CREATE TABLE reads all of sqlite_schema, so many recordings would take quadratic time. The
+ * rows of finished ones wait elsewhere until the flush. */
+static const char park_tables[] =
+    "PRAGMA writable_schema = ON;"
+    "CREATE TEMP TABLE IF NOT EXISTS parked (type, name, tbl_name, rootpage, sql);"
+    "INSERT INTO parked SELECT * FROM main.sqlite_schema WHERE name != 'sqlite_sequence';"
+    "DELETE FROM main.sqlite_schema WHERE name != 'sqlite_sequence';"
+    "PRAGMA writable_schema = RESET;";
+static const char restore_tables[] =
+    "PRAGMA writable_schema = ON; INSERT INTO main.sqlite_schema SELECT * FROM parked;";
+
 static bool begin_recording(th_writer *writer, const char *text, th_error *error) {
     guid_forms guid;
     uint32_t count = th_keys_count(&writer->guids);
@@ -107,6 +118,7 @@ static bool begin_recording(th_writer *writer, const char *text, th_error *error
         th_keys_add(&writer->suffixes, guid.suffix, strlen(guid.suffix)) == TH_NO_KEY)
         th_out_of_memory(writer);
     writer->text.size = 0;
+    th_buffer_append_text(&writer->text, count ? park_tables : "");
     th_schema_tables(th_version_features(writer->options.version), guid.suffix, guid.text,
                      &writer->text);
     if (end_recording(writer) && run_text(writer)) {
@@ -127,6 +139,8 @@ static bool create_views(th_writer *writer) {
     th_buffer *sql = &writer->text;
     uint32_t count = th_keys_count(&writer->suffixes);
     sql->size = 0;
+    if (count > 1)
+        th_buffer_format(sql, "%s%s", park_tables, restore_tables);
     for (int table = 0; table < TH_TABLE_COUNT; table++) {
         if (!has_table(writer, table))
             continue;
