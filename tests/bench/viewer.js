@@ -1,0 +1,112 @@
+// Measures the viewer on a small and a large trace, and prints one JSON object.
+//
+//     node tests/bench/viewer.js SMALL.db LARGE.db
+//
+// The program is $TRACEHUB_PROGRAM, or build/tracehub.
+import { basename } from 'node:path';
+import { launchBrowser } from '../browser/support/browser.js';
+import { startServer, WRITE_TOKEN } from '../browser/support/server.js';
+import { Viewer } from '../browser/support/viewer.js';
+
+/** The shares of the trace that are looked at, each twice. */
+const ZOOMS = [1, 0.1, 0.01, 0.001, 0.0001];
+const FRAMES = 30;
+const MEBIBYTE = 2 ** 20;
+
+const round = (value) => Number(value.toFixed(2));
+const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
+
+/** Runs in the page. Times each frame up to its pixels, which reading one of them forces. */
+function timeFrames() {
+  const request = (window.untimedFrame = requestAnimationFrame.bind(window));
+  window.frameTimes = [];
+  window.requestAnimationFrame = (draw) => request((now) => {
+    const start = performance.now();
+    draw(now);
+    document.querySelector('.tracks > canvas')?.getContext('2d').getImageData(0, 0, 1, 1);
+    window.frameTimes.push(performance.now() - start);
+  });
+}
+
+/** Runs in the page. Pans to and fro, one step for each frame. */
+async function pan(frames) {
+  window.frameTimes = [];
+  for (let i = 0; i < frames; i++) {
+    const wheel = new WheelEvent('wheel', { deltaX: i % 2 ? 7 : -7, cancelable: true });
+    document.querySelector('.tracks').dispatchEvent(wheel);
+    await new Promise(window.untimedFrame);
+  }
+  return window.frameTimes;
+}
+
+/** Runs in the page. */
+function tracksOnScreen() {
+  const pane = document.querySelector('.tracks').getBoundingClientRect();
+  const heads = [...document.querySelectorAll('.head.track')].filter((head) => {
+    const { top, bottom } = head.getBoundingClientRect();
+    return bottom > pane.top && top < pane.bottom;
+  });
+  return heads.map((head) => head.dataset.key);
+}
+
+async function measure(browser, server, trace) {
+  const { duration, counts } = await server.api(`traces/${trace}`);
+  const tracks = await server.api(`traces/${trace}/tracks?limit=100000`);
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const devtools = await page.context().newCDPSession(page);
+  const viewer = new Viewer(page, server.url, WRITE_TOKEN);
+  await page.addInitScript(timeFrames);
+  await viewer.openTimeline({ trace });
+
+  // The density strip has made its one request by now; all that follow are the plot's.
+  const queries = [];
+  page.on('request', (request) => {
+    const { pathname, searchParams } = new URL(request.url());
+    if (pathname.endsWith('/timeline')) queries.push(searchParams);
+  });
+  const frames = ZOOMS.map(() => []);
+  let heap = 0;
+  for (const position of [0.3, 0.7]) {
+    for (const [i, share] of ZOOMS.entries()) {
+      const start = Math.round(duration * (1 - share) * position);
+      await viewer.openTimeline({ trace, start, end: start + Math.round(duration * share) });
+      frames[i].push(...(await page.evaluate(pan, FRAMES)));
+      const { usedSize, backingStorageSize = 0 } = await devtools.send('Runtime.getHeapUsage');
+      heap = Math.max(heap, usedSize + backingStorageSize);
+    }
+  }
+
+  const visible = await page.evaluate(tracksOnScreen);
+  const fetched = new Set(queries.flatMap((query) => query.get('track').split(',')));
+  await page.close();
+  return {
+    events: Object.values(counts).reduce((sum, count) => sum + count),
+    frame_ms: round(mean(frames.map(median))),
+    frame_ms_by_zoom: Object.fromEntries(ZOOMS.map((share, i) => [share, round(median(frames[i]))])),
+    peak_heap_mib: round(heap / MEBIBYTE),
+    tracks: tracks.total,
+    tracks_on_screen: visible.length,
+    tracks_fetched: fetched.size,
+    tracks_fetched_off_screen: [...fetched].filter((id) => !visible.includes(id)).length,
+    lanes_fetched: [...new Set(queries.map((query) => query.get('lanes')))],
+    requests: queries.length,
+  };
+}
+
+const paths = process.argv.slice(2);
+if (paths.length !== 2) {
+  console.error('usage: node tests/bench/viewer.js SMALL.db LARGE.db');
+  process.exit(2);
+}
+const server = await startServer({ paths });
+let browser;
+try {
+  browser = await launchBrowser();
+  const small = await measure(browser, server, basename(paths[0]));
+  const large = await measure(browser, server, basename(paths[1]));
+  console.log(JSON.stringify({ frame_ratio: round(large.frame_ms / small.frame_ms), small, large }));
+} finally {
+  await browser?.close();
+  await server.stop();
+}

@@ -1,0 +1,113 @@
+// Overview, Compare, SQL and export, and hostile names in all of them.
+import assert from 'node:assert/strict';
+import { suite } from './support/suite.js';
+import { job, named } from './support/traces.js';
+import { shows } from './support/viewer.js';
+
+const HOSTILE = `=1+1<img src=x onerror=alert(1)>'); DROP TABLE x;--`;
+const traces = { job: job(), before: job({ softmax: 1000 }), hostile: named(HOSTILE) };
+
+async function runSql(page, sql) {
+  await page.getByRole('textbox', { name: 'SQL' }).fill(sql);
+  await page.keyboard.press('Control+Enter');
+}
+
+suite('analysis', { traces }, (test) => {
+  test('every table of the overview leads to the timeline', async ({ viewer, page }) => {
+    await viewer.open({ trace: 'job', view: 'overview' });
+    await page.getByText('No data-quality findings').waitFor();
+    const tables = [
+      ['GPU time', /GPU 0\s+62\.2%\s+45\.0 us/, /45\.0 us from 3\.000 us/],
+      ['Top kernels', /gemm<float, 128>\s+4\s+5\.50 us\s+22\.0 us/, /gemm[^]*13\.0 us/],
+      ['Steps', /^step 3[^]*14\.5 us\s+20\.0 us/, /step 3/],
+      ['Idle gaps', /GPU 0\s+Host[^]*5\.00 us/, /gemm[^]*Duration/],
+    ];
+    for (const [table, row, drawer] of tables) {
+      await shows(viewer.rows(table).first(), row);
+      await viewer.rows(table).first().click();
+      await shows(viewer.drawer, drawer);
+      await page.goBack();
+    }
+  });
+
+  test('the quality badge leads to its examples', async ({ viewer, server }) => {
+    await server.upload('flawed', job({ softmax: 7000 }));
+    await viewer.open({ trace: 'flawed', view: 'overview' });
+    await viewer.button('1 data-quality finding').click();
+    await viewer.button('Example 1').click();
+    await shows(viewer.selected, /gemm|softmax/);
+  });
+
+  test('the slowest step is compared with a typical one', async ({ viewer }) => {
+    await viewer.open({ trace: 'job', view: 'overview' });
+    await viewer.button('Compare them').click();
+    await shows(viewer.rows('Kernels').first(), /^gemm<float, 128>\s+\+10\.0 us/);
+    await viewer.rows('Kernels').first().click();
+    await shows(viewer.drawer, /gemm[^]*13\.0 us/);
+  });
+
+  test('two traces are compared', async ({ viewer, page }) => {
+    await viewer.open({ trace: 'job', view: 'compare' });
+    await viewer.button('Two traces').click();
+    await page.getByLabel('Baseline', { exact: true }).selectOption('before');
+    await shows(viewer.rows('Kernels').first(), /^softmax\s+\+2\.00 us/);
+    await page.reload();
+    await shows(viewer.rows('Kernels').first(), /1\.00 us → 1\.50 us/);
+  });
+
+  test('SQL rows are exact and lead to their events, and errors are told', async ({ viewer, page }) => {
+    await viewer.open({ trace: 'job', view: 'sql' });
+    await viewer.button('Run').click();
+    await shows(viewer.rows('Result').first(), /1751410836000023001/);
+    await viewer.rows('Result').first().click();
+    await shows(viewer.drawer, /gemm[^]*23\.000 us/);
+    await page.goBack();
+    const examples = page.getByLabel('Examples');
+    for (const label of (await examples.locator('option').allInnerTexts()).slice(1)) {
+      const [reply] = await Promise.all([page.waitForResponse(/sql$/), examples.selectOption({ label })]);
+      assert.equal(reply.status(), 200, label);
+    }
+    await runSql(page, 'SELECT * FROM nowhere');
+    await shows(page.getByRole('alert'), /nowhere/);
+  });
+
+  test('the window is exported in each format', async ({ viewer, page, server }) => {
+    await viewer.openTimeline({ trace: 'job', start: 21000, end: 39000 });
+    const formats = { 'rocpd v3': '3.0.0', 'rocpd v4': '4.0.0', 'Chrome JSON': '3.0.0' };
+    for (const [label, version] of Object.entries(formats)) {
+      await viewer.button('Export').click();
+      const { name, bytes } = await viewer.download(page.getByRole('button', { name: label }));
+      assert.equal(String(bytes).startsWith('SQLite'), name.endsWith('.db'));
+      const { schema_version, counts } = await server.upload(name, bytes);
+      assert.deepEqual([schema_version, counts.kernel_dispatch], [version, 2]);
+    }
+  });
+
+  test('hostile names stay text everywhere', async ({ viewer, page }) => {
+    const isText = async (locator) => {
+      await locator.getByText(HOSTILE).first().waitFor();
+      assert.equal(await page.locator('img[src="x"]').count(), 0);
+    };
+    await viewer.openTimeline({ trace: 'hostile', start: 0, end: 10000 });
+    await isText(page.locator('.heads'));
+    await page.mouse.move(...(await viewer.point('compute', 5000)));
+    await isText(page.getByRole('tooltip'));
+    await viewer.click('compute', 5000);
+    await isText(viewer.selected);
+    await page.keyboard.press('[');
+    await isText(page.locator('.stack'));
+    await page.getByLabel('Search events').fill(HOSTILE);
+    await shows(page.getByLabel('Matches'), /^3 matches/);
+    for (const [tab, table] of [['Events', 'Events'], ['Overview', 'Top kernels'], ['Compare', 'Kernels']]) {
+      await viewer.button(tab).click();
+      await isText(viewer.rows(table));
+    }
+    await viewer.button('SQL').click();
+    await runSql(page, 'SELECT name FROM kernels');
+    await isText(viewer.rows('Result'));
+    const { bytes } = await viewer.download(viewer.button('CSV'));
+    assert.equal(String(bytes), `name\r\n'${HOSTILE}\r\n`);
+    await viewer.open({ trace: HOSTILE });
+    await isText(page.getByRole('heading'));
+  });
+});

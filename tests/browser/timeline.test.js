@@ -1,0 +1,230 @@
+import assert from 'node:assert/strict';
+import { suite } from './support/suite.js';
+import { burst, job, sprawl, WHOLE } from './support/traces.js';
+import { eventually, shows } from './support/viewer.js';
+
+const JOB = { trace: 'job', ...WHOLE };
+const TIMELINE = /\/timeline\?/;
+const near = (a, b, slack) => Math.abs(a - b) <= slack;
+
+suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, (test) => {
+  test('events are drawn where they are, sharply, in both themes', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    assert.equal(await viewer.ink(await viewer.point('compute', 33000)), 255);
+    assert.equal(await viewer.ink(await viewer.point('compute', 41500)), 0);
+    assert.ok(await viewer.plot.evaluate((canvas) => canvas.width === 2 * canvas.clientWidth));
+    const picture = () => viewer.plot.evaluate((canvas) => canvas.toDataURL());
+    const light = await picture();
+    await viewer.button('Switch between light and dark').click();
+    await eventually(async () => assert.ok((await picture()) !== light));
+  }, { deviceScaleFactor: 2 });
+
+  test('keys, the wheel, drags and the strip move the window', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    await page.mouse.move(...(await viewer.point('compute', 30000)));
+    await page.keyboard.down('Control');
+    await page.mouse.wheel(0, -100);
+    await page.keyboard.up('Control');
+    const wheeled = await viewer.windowWhere(({ length }) => length < 40000);
+    assert.ok(near((30000 - wheeled.start) / wheeled.length, 0.6, 0.01), 'zooms at the pointer');
+
+    await viewer.drag(await viewer.point('compute', 30000), await viewer.point('compute', 33000));
+    await viewer.windowWhere(({ start }) => near(start, wheeled.start - 3000, 100));
+    const moves = {
+      w: (a, b) => b.length < a.length,
+      d: (a, b) => b.start > a.start,
+      a: (a, b) => b.start < a.start,
+      s: (a, b) => b.length > a.length,
+    };
+    for (const [key, holds] of Object.entries(moves)) {
+      const before = await viewer.windowWhere(() => true);
+      await page.keyboard.press(key);
+      await viewer.windowWhere((after) => holds(before, after));
+    }
+    await page.keyboard.press('0');
+    await viewer.windowWhere(({ length }) => length === WHOLE.end);
+
+    const { x, y, width } = await page.locator('.strip').boundingBox();
+    await viewer.drag([x + width * 0.2, y + 9], [x + width * 0.4, y + 9]);
+    await viewer.windowWhere(({ start, end }) => near(start, 10000, 99) && near(end, 20000, 99));
+    await viewer.drag([x + width * 0.3, y + 9], [x + width * 0.8, y + 9]);
+    await viewer.windowWhere(({ start, end }) => near(start, 35000, 99) && near(end, 45000, 99));
+  });
+
+  test('two fingers pinch', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    const [x, y] = await viewer.point('compute', 25000);
+    const input = await page.context().newCDPSession(page);
+    const touch = (type, ...offsets) => input.send('Input.dispatchTouchEvent', {
+      type, touchPoints: offsets.map((offset, id) => ({ id, x: x + offset, y })),
+    });
+    await touch('touchStart', -50, 50);
+    await touch('touchMove', -100, 100);
+    await touch('touchEnd');
+    await viewer.windowWhere(({ length }) => near(length, 25000, 500));
+  }, { hasTouch: true });
+
+  test('a merged block tells its count, and parts into single nanoseconds', async ({ viewer, page }) => {
+    await viewer.openTimeline({ trace: 'burst', start: 0, end: 1000000 });
+    const block = await viewer.point('compute', 500700);
+    assert.ok(near(await viewer.ink(block), 120, 40), 'it is drawn as mostly idle');
+    await page.mouse.move(...block);
+    await shows(page.getByRole('tooltip'), /250 events busy for 250 ns/);
+    await viewer.openTimeline({ trace: 'burst', start: 500000, end: 500005 });
+    await viewer.click('compute', 500002.5);
+    await shows(viewer.drawer, /tiny_1\b[^]*500\.002 us\s+Duration\s+1 ns/);
+  });
+
+  test('tips tell of events and counters, and a click fills the drawer', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    await page.mouse.move(...(await viewer.point('compute', 30000)));
+    await shows(page.getByRole('tooltip'), /^gemm<float, 128>\s+13\.0 us/);
+    await page.mouse.move(...(await viewer.point('power', 30000)));
+    await shows(page.getByRole('tooltip'), /700 W/);
+    await viewer.click('main', 21000, 1);
+    await shows(viewer.drawer, /hipLaunchKernel[^]*numBlocks\s+\{64,1,1\}[^]*forward model\.py:12/);
+
+    const { y, height } = await viewer.drawer.boundingBox();
+    await viewer.drag([600, y], [600, y - 100]);
+    assert.ok(near((await viewer.drawer.boundingBox()).height, height + 100, 2));
+    await page.keyboard.press('f');
+    await viewer.windowWhere(({ start, end, length }) => start < 20500 && end > 21500 && length < 3000);
+    await page.keyboard.press('Escape');
+    await viewer.selected.waitFor({ state: 'hidden' });
+  });
+
+  test('flows are drawn and followed, on queues and on streams', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    for (const [mode, track] of [['Queues', 'compute'], ['Streams', 'default stream']]) {
+      await viewer.button(mode).click();
+      await viewer.drawn();
+      const arrowhead = await viewer.point(track, 22850);
+      assert.equal(await viewer.ink(arrowhead), 0);
+      await viewer.click('main', 21000, 1);
+      await eventually(async () => assert.ok((await viewer.ink(arrowhead)) > 128));
+      await page.keyboard.press(']');
+      await shows(viewer.selected, /gemm/);
+      await page.keyboard.press('[');
+      await shows(viewer.selected, /hipLaunchKernel/);
+      await page.keyboard.press('Escape');
+      await viewer.selected.waitFor({ state: 'hidden' });
+    }
+    await viewer.openTimeline({ trace: 'burst', start: 0, end: 1000000 });
+    await viewer.click('main', 150000, 1);
+    await shows(viewer.drawer, /Correlated events \(250\)[^]*Arrows lead to the first 50/);
+  });
+
+  test('search covers the whole trace, and the keyboard alone selects', async ({ viewer, page }) => {
+    await viewer.openTimeline({ trace: 'job', start: 0, end: 5000 });
+    await page.keyboard.press('/');
+    await page.keyboard.type('SOFTMAX');
+    await shows(page.getByLabel('Matches'), /^4 matches/);
+    await page.keyboard.press('Enter');
+    await shows(viewer.drawer, /softmax[^]*6\.500 us/);
+    await page.keyboard.press('Shift+Enter');
+    await shows(page.getByLabel('Matches'), /^4 of 4/);
+    await viewer.windowWhere(({ start, end }) => start <= 46500 && end >= 48000);
+    await page.keyboard.press('Escape');
+    await page.keyboard.press('0');
+    await viewer.drawn();
+    await page.keyboard.press('ArrowLeft');
+    await shows(viewer.drawer, /gemm[^]*43\.000 us/);
+    await page.keyboard.press('?');
+    await shows(page.getByRole('dialog'), /Follow a flow/);
+  });
+
+  test('an area gets a summary that sorts, leads on and downloads', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    await page.keyboard.down('Shift');
+    await viewer.drag(await viewer.point('compute', 11000), await viewer.point('compute', 39000));
+    await page.keyboard.up('Shift');
+    const rows = viewer.rows('Summary of kernels');
+    await shows(rows.first(), /^gemm<float, 128>\s+2\s+16\.0 us/);
+    await shows(viewer.drawer, /28\.0 us from .* 1 track/);
+    await viewer.button('Total').click();
+    await shows(rows.first(), /^softmax\s+2\s+3\.00 us/);
+    assert.match(String((await viewer.download(viewer.button('CSV'))).bytes), /softmax,2,3000/);
+    await rows.last().click();
+    await viewer.windowWhere(({ start, end, length }) => start < 23000 && end > 36000 && length < 30000);
+    assert.equal(await rows.count(), 2);
+  });
+
+  test('the events table pages through the server', async ({ viewer }) => {
+    await viewer.openTimeline({ trace: 'burst' });
+    await viewer.button('Events').click();
+    await shows(viewer.drawer, /1–100 of 252/);
+    await viewer.button('Next page').click();
+    await shows(viewer.rows('Events').first(), /^tiny_98\b/);
+    await viewer.rows('Events').first().press('Enter');
+    await viewer.windowWhere(({ start, length }) => near(start, 500196, 5) && length < 10);
+  });
+
+  test('a link shows the same view, and Back undoes each step', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    await viewer.head('compute').hover();
+    await page.getByRole('button', { name: 'Pin compute' }).click();
+    await viewer.drawn();
+    await viewer.click('compute', 30000);
+    await shows(viewer.selected, /gemm/);
+    await page.keyboard.press('f');
+    const focused = await viewer.windowWhere(({ length }) => length < WHOLE.end);
+
+    await page.reload();
+    await shows(viewer.drawer, /gemm[^]*13\.0 us/);
+    await shows(page.getByRole('group', { name: 'Pinned tracks' }), /compute/);
+    await viewer.drawn();
+    assert.equal(await viewer.ink(await viewer.point('compute', focused.start + 99)), 0);
+    await page.goBack();
+    await viewer.windowWhere(({ length }) => length === WHOLE.end);
+    await page.goBack();
+    await viewer.selected.waitFor({ state: 'hidden' });
+  });
+
+  test('groups fold and tracks are filtered', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    await viewer.head('GPU 0').click();
+    await viewer.head('compute').waitFor({ state: 'detached' });
+    await page.keyboard.press('Enter');
+    await viewer.head('compute').waitFor();
+    await page.getByLabel('Filter tracks').fill('gpu 0 pow');
+    await viewer.head('compute').waitFor({ state: 'detached' });
+    await viewer.head('power').waitFor();
+  });
+
+  test('of 10,000 tracks and 500 lanes, only those on screen are fetched', async ({ viewer, page }) => {
+    await viewer.openTimeline({ trace: 'sprawl', start: 0, end: 100000 });
+    const asked = [];
+    page.on('request', (request) => TIMELINE.test(request.url()) && asked.push(new URL(request.url()).searchParams));
+    await viewer.button('Show all 500 lanes').click();
+    await viewer.drawn();
+    assert.ok(asked.length && asked.every((query) => parseInt(query.get('lanes')) < 48));
+    await page.getByRole('group', { name: 'Tracks', exact: true }).evaluate((pane) => (pane.scrollTop = 1e9));
+    await viewer.head('worker-10999').waitFor();
+    await viewer.drawn();
+    assert.ok(asked.flatMap((query) => query.get('track').split(',')).length < 50);
+    assert.ok((await page.locator('.head').count()) < 50);
+    await viewer.click('worker-10999', 30000);
+    await shows(viewer.selected, /task 10999/);
+  });
+
+  test('old data stays, stale requests go, and a failure is told', async ({ viewer, page }) => {
+    await viewer.openTimeline(JOB);
+    const held = [];
+    await page.route(TIMELINE, (route) => held.push(route));
+    await viewer.button('Zoom in (W)').click();
+    await viewer.windowWhere(({ length }) => length === 25000);
+    await eventually(() => assert.equal(held.length, 1));
+    assert.equal(await viewer.ink(await viewer.point('compute', 33000)), 255);
+    const [dropped] = await Promise.all([
+      page.waitForEvent('requestfailed'),
+      viewer.button('Zoom in (W)').click(),
+    ]);
+    assert.equal(dropped, held[0].request());
+    await eventually(() => held[1].abort());
+    await shows(page.getByRole('alert'), /does not answer/);
+    await page.unroute(TIMELINE);
+    await viewer.button('Retry').click();
+    await viewer.drawn();
+    assert.equal(await page.getByRole('alert').count(), 0);
+  });
+});
