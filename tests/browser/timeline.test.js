@@ -195,7 +195,8 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await viewer.openTimeline({ trace: 'sprawl', start: 0, end: 100000 });
     const asked = [];
     page.on('request', (request) => TIMELINE.test(request.url()) && asked.push(new URL(request.url()).searchParams));
-    await viewer.button('Show all 500 lanes').click();
+    await viewer.button('Expand 500 lanes').click();
+    await viewer.button('Zoom in (W)').click();
     await viewer.drawn();
     assert.ok(asked.length && asked.every((query) => parseInt(query.get('lanes')) < 48));
     await page.getByRole('group', { name: 'Tracks', exact: true }).evaluate((pane) => (pane.scrollTop = 1e9));

@@ -1,5 +1,5 @@
 // Finds the ranges that repeat as the steps of a job.
-import { shortName } from '../lib/names.js';
+import { shortName, stemOf } from '../lib/names.js';
 import { dropdown } from '../ui/controls.js';
 
 /** @import { Trace } from '../api/trace.js' */
@@ -12,9 +12,6 @@ import { dropdown } from '../ui/controls.js';
 
 const MOST_FAMILIES = 100;
 const MOST_STEPS = 20000;
-
-/** @param {string} name */
-const stemOf = (name) => name.replace(/(?<=\D)[\s#_:=-]*\d+$/, '');
 
 /**
  * The likeliest first: those named like steps, then those that repeat, then the longest.

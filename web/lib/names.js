@@ -1,6 +1,6 @@
 // Long names, cut down to the part that tells them apart.
 
-const PYTHON_FRAME = /^(?:.*\/)?([^/]+\.py)\((\d+)\): (.+)$/;
+const PYTHON_FRAME = /^(?:.*\/)?([^/]+\.py|<[\w .]+>)\((\d+)\): (.+)$/;
 const CPP_FUNCTION = /^void |^[\w:]+(<|\(.*\)( \[clone .*)?$)|^(\w+::)*\(anonymous namespace\)/;
 
 /** Drops the parameter list, and template arguments inside others. @param {string} name */
@@ -30,9 +30,13 @@ export function shortName(name) {
   return outline(bare).replace(/\b\w+::/g, '') || name;
 }
 
-/** A number that depends on the name alone. @param {string} name */
+/** "step 17" and "step 18" are both "step". @param {string} name */
+export const stemOf = (name) => name.replace(/(?<=[^\d\s#_:=-])[\s#_:=-]*\d+$/, '');
+
+/** A number that depends on the name's stem alone. @param {string} name */
 export function hashName(name) {
+  const stem = stemOf(name);
   let hash = 0x811c9dc5;
-  for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
+  for (let i = 0; i < stem.length; i++) hash = Math.imul(hash ^ stem.charCodeAt(i), 0x01000193);
   return (hash ^ (hash >>> 15)) >>> 0;
 }

@@ -47,7 +47,7 @@ function trackHead(row, track, { toggle, pin }) {
   const { label, depth, open } = row;
   const title = `${label}\n${format.plural(track.event_count, isCounter(track) ? 'value' : 'event')}`;
   const pinner = iconButton('pin', `${depth ? 'Pin' : 'Unpin'} ${label}`, () => pin(track));
-  const foldLabel = open ? 'Show fewer lanes' : `Show all ${format.count(track.lanes)} lanes`;
+  const foldLabel = `${open ? 'Fold' : 'Expand'} ${format.count(track.lanes)} lanes`;
   return h('div', `head track depth-${depth}`,
     h('div', 'caption',
       h('div', 'line', h('span', { class: 'label', title }, label), pinner),

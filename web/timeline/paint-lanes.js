@@ -6,9 +6,9 @@ import { LANE_HEIGHT } from './tree.js';
 /** @import { Blocks } from './blocks.js' */
 /** @import { Frame } from './plot.js' */
 
-/** @typedef {{ blocks: Blocks, y: number }} Lane */
+/** @typedef {{ blocks: Blocks, y: number, height: number }} Lane */
 
-export const BAR_HEIGHT = LANE_HEIGHT - 1;
+const BAR_HEIGHT = LANE_HEIGHT - 1;
 /** The opacity of a block that is all but idle, and of one that the search does not match. */
 const FAINTEST = 0.35;
 const DIMMED = 0.2;
@@ -39,11 +39,13 @@ export class LanePainter {
       rasterize(frame, blocks, pixels.subarray(i * width, (i + 1) * width)));
     this.#rows.putImageData(this.#image, 0, 0);
     context.imageSmoothingEnabled = false;
-    lanes.forEach(({ y }, i) => {
-      const [top, height] = [frame.surface.snap(y), frame.surface.snap(BAR_HEIGHT)];
+    lanes.forEach((lane, i) => {
+      const [top, height] = [frame.surface.snap(lane.y), frame.surface.snap(lane.height - 1)];
+      context.globalAlpha = 1;
       context.drawImage(this.#rows.canvas, 0, i, width, 1, 0, top, width / ratio, height);
+      if (lane.height < LANE_HEIGHT) return;
+      for (const block of roomy[i]) this.#decorate(frame, lane, block);
     });
-    lanes.forEach((lane, i) => roomy[i].forEach((block) => this.#decorate(frame, lane, block)));
     context.globalAlpha = 1;
   }
 
@@ -118,8 +120,7 @@ function rasterize({ viewport: { start, end, length }, surface, palette, query }
     const coverage = Math.min(1, busy[i] / Math.max(to[i] - from[i], 1 / scale));
     const floor = count[i] > 1 ? FAINTEST : 2 * FAINTEST;
     const opacity = query && !name.includes(query) ? DIMMED : floor + (1 - floor) * coverage;
-    const own = palette.eventPixels[name.color];
-    const color = isMerged && !query ? halfway(own, palette.mixedPixel) : own;
+    const color = palette.eventPixels[name.color];
     const pixel = color | ((opacity * 255) << 24);
     for (let x = left; x < right; x++) pixels[x] = pixel;
     // A paler last pixel parts an event from a neighbour of the same colour.
@@ -131,6 +132,3 @@ function rasterize({ viewport: { start, end, length }, surface, palette, query }
   }
   return roomy;
 }
-
-/** @type {(a: number, b: number) => number} */
-const halfway = (a, b) => ((a & 0xfefefe) + (b & 0xfefefe)) >>> 1;

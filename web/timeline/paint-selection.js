@@ -1,6 +1,5 @@
 // Draws what lies over the events: outlines, flow arrows and the selected area.
 import { clamp } from '../lib/numbers.js';
-import { BAR_HEIGHT } from './paint-lanes.js';
 
 /** @import { Span } from '../api/types.js' */
 /** @import { Area } from '../lib/places.js' */
@@ -15,17 +14,17 @@ const FAR = 20000;
 /**
  * @param {Frame} frame
  * @param {Span} span
- * @param {number} y
+ * @param {{ y: number, height: number }} lane
  * @param {number} weight
  */
-export function paintOutline({ surface, viewport, palette }, { start, end }, y, weight) {
+export function paintOutline({ surface, viewport, palette }, { start, end }, { y, height }, weight) {
   const left = surface.snap(clamp(viewport.x(start), -9, FAR));
   const right = Math.max(left + 2, surface.snap(clamp(viewport.x(end), -9, FAR)));
   const { context } = surface;
   context.strokeStyle = palette.text;
   context.lineWidth = weight;
   context.strokeRect(left + weight / 2 - 1, y + weight / 2 - 1, right - left - weight + 2,
-    BAR_HEIGHT - weight + 2);
+    height - weight + 1);
 }
 
 /**

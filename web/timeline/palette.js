@@ -29,7 +29,6 @@ export function readPalette() {
     eventText: color('event-text'),
     events: events.map(color),
     eventPixels: events.map(pixel),
-    mixedPixel: pixel('event-mixed'),
   };
   probe.remove();
   return palette;

@@ -1,7 +1,7 @@
 import { h } from '../lib/dom.js';
 import { clamp, firstIndex } from '../lib/numbers.js';
 import { head } from './head.js';
-import { LANE_HEIGHT, ROW_PADDING } from './tree.js';
+import { laneAt, laneOffset } from './tree.js';
 
 /** @import { HeadActions } from './head.js' */
 /** @import { TreeRow } from './tree.js' */
@@ -64,13 +64,13 @@ export class Pane {
   }
 
   /**
-   * The top of a lane on the plot, on screen or not, if the pane has its track.
+   * Where a lane is on the plot, on screen or not, if the pane has its track.
    * @param {string} key
    * @param {number} lane
    */
-  laneY(key, lane) {
+  locate(key, lane) {
     const row = this.#rowByKey.get(key);
-    return row && this.top - this.#scrolled + laneTop(row, lane);
+    return row && { y: this.top - this.#scrolled + row.top + laneOffset(row, lane), height: row.laneHeight };
   }
 
   /**
@@ -81,8 +81,8 @@ export class Pane {
     const row = this.#rowByKey.get(key);
     if (!row) return;
     const { scrollTop, clientHeight } = this.element;
-    const top = laneTop(row, lane);
-    const isVisible = top >= scrollTop && top + LANE_HEIGHT <= scrollTop + clientHeight;
+    const top = row.top + laneOffset(row, lane);
+    const isVisible = top >= scrollTop && top + row.laneHeight <= scrollTop + clientHeight;
     if (!isVisible) this.element.scrollTop = top - clientHeight / 2;
   }
 
@@ -94,11 +94,9 @@ export class Pane {
     const first = this.indexAt(this.top);
     const end = this.indexAt(this.top + this.height - 1) + 1;
     this.placed = this.rows.slice(first, end).map((row) => {
-      /** @param {number} offset */
-      const laneAt = (offset) =>
-        clamp(Math.floor((offset - row.top - ROW_PADDING) / LANE_HEIGHT), 0, row.lanes - 1);
-      const lanes = { firstLane: laneAt(this.#scrolled), lastLane: laneAt(this.#scrolled + this.height) };
-      return { row, y: this.top + row.top - this.#scrolled, ...lanes };
+      const above = this.#scrolled - row.top;
+      const lanes = { firstLane: laneAt(row, above), lastLane: laneAt(row, above + this.height) };
+      return { row, y: this.top - above, ...lanes };
     });
     // One more head at each end gives the Tab key somewhere to go.
     this.#showHeads(this.rows.slice(Math.max(0, first - 1), end + 1));
@@ -122,13 +120,4 @@ export class Pane {
       }
     });
   }
-}
-
-/**
- * A lane that is folded away is given the place of the last one shown.
- * @param {TreeRow} row
- * @param {number} lane
- */
-function laneTop(row, lane) {
-  return row.top + ROW_PADDING + clamp(lane, 0, row.lanes - 1) * LANE_HEIGHT;
 }

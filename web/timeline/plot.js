@@ -2,18 +2,18 @@
 import { isCounter } from '../api/trace.js';
 import { nearestBlock } from './blocks.js';
 import { paintCounter } from './paint-counter.js';
-import { BAR_HEIGHT, LanePainter } from './paint-lanes.js';
+import { LanePainter } from './paint-lanes.js';
 import { paintArea, paintArrows, paintOutline } from './paint-selection.js';
 import { ticks } from './ruler.js';
 import { Surface } from './surface.js';
-import { LANE_HEIGHT, ROW_PADDING } from './tree.js';
+import { laneAt, laneOffset } from './tree.js';
 
 /** @import { TraceEvent, Track } from '../api/types.js' */
 /** @import { Blocks } from './blocks.js' */
 /** @import { Lane } from './paint-lanes.js' */
 /** @import { Point } from './paint-selection.js' */
 /** @import { Palette } from './palette.js' */
-/** @import { Pane } from './pane.js' */
+/** @import { Pane, Placed } from './pane.js' */
 /** @import { Scene } from './scene.js' */
 /** @import { Viewport } from './viewport.js' */
 
@@ -24,6 +24,7 @@ import { LANE_HEIGHT, ROW_PADDING } from './tree.js';
  * @property {Track} track
  * @property {number} time
  * @property {number} y of the lane
+ * @property {number} height
  * @property {{ blocks: Blocks, index: number }} [block]
  */
 
@@ -62,7 +63,7 @@ export class Plot {
     const hit = pointer && this.hit(pointer);
     if (hit?.block) {
       const { blocks, index } = hit.block;
-      paintOutline(frame, { start: blocks.from[index], end: blocks.to[index] }, hit.y, 1);
+      paintOutline(frame, { start: blocks.from[index], end: blocks.to[index] }, hit, 1);
     }
     return hit;
   }
@@ -77,9 +78,8 @@ export class Plot {
     const placed = pane?.placed.find((each) => y >= each.y && y < each.y + each.row.height);
     const track = placed?.row.track;
     if (!track || x < 0) return undefined;
-    const below = Math.floor((y - placed.y - ROW_PADDING) / LANE_HEIGHT);
-    const lane = Math.max(0, Math.min(below, placed.row.lanes - 1));
-    const hit = { track, time: viewport.time(x), y: placed.y + ROW_PADDING + lane * LANE_HEIGHT };
+    const lane = laneAt(placed.row, y - placed.y);
+    const hit = { track, time: viewport.time(x), ...laneBox(placed, lane) };
     const blocks = loader.blocks(track.id, lane);
     if (!blocks) return hit;
     const index = nearestBlock(blocks, hit.time, (REACH * viewport.length) / viewport.width);
@@ -122,7 +122,7 @@ export class Plot {
       if (isCounter(track)) paintCounter(frame, placed, loader.counter(track.id));
       for (let lane = placed.firstLane; lane <= placed.lastLane; lane++) {
         const blocks = loader.blocks(track.id, lane);
-        if (blocks) lanes.push({ blocks, y: placed.y + ROW_PADDING + lane * LANE_HEIGHT });
+        if (blocks) lanes.push({ blocks, ...laneBox(placed, lane) });
       }
     }
     this.#lanes.paint(frame, lanes);
@@ -134,8 +134,8 @@ export class Plot {
    */
   #drawOutlines(frame, pane) {
     const { event } = this.#scene.selection;
-    const y = event && laneY(pane, event);
-    if (event && y !== undefined) paintOutline(frame, event, y, 2);
+    const lane = event && locate(pane, event);
+    if (event && lane) paintOutline(frame, event, lane, 2);
   }
 
   /** @param {Frame} frame */
@@ -143,11 +143,11 @@ export class Plot {
     const { selection: { flow }, panes, viewport } = this.#scene;
     /** @type {(event: TraceEvent, time: number) => Point[]} */
     const points = (event, time) => panes.flatMap((pane) => {
-      const y = laneY(pane, event);
-      if (y === undefined) return [];
+      const lane = locate(pane, event);
+      if (!lane) return [];
       // An arrow to a row that has scrolled under the pinned ones must not seem to point at them.
       const top = pane.top ? pane.top : -Infinity;
-      return [{ x: viewport.x(time), y: Math.max(top, y + BAR_HEIGHT / 2) }];
+      return [{ x: viewport.x(time), y: Math.max(top, lane.y + lane.height / 2) }];
     });
     if (!flow) return;
     const { source, targets } = flow;
@@ -158,10 +158,18 @@ export class Plot {
 }
 
 /**
+ * @param {Placed} placed
+ * @param {number} lane
+ */
+function laneBox({ row, y }, lane) {
+  return { y: y + laneOffset(row, lane), height: row.laneHeight };
+}
+
+/**
  * GPU work is on its queue, or else on its stream.
  * @param {Pane} pane
  * @param {TraceEvent} event
  */
-function laneY(pane, { track, lane, stream_track, stream_lane }) {
-  return pane.laneY(track ?? '', lane) ?? pane.laneY(stream_track ?? '', stream_lane ?? 0);
+function locate(pane, { track, lane, stream_track, stream_lane }) {
+  return pane.locate(track ?? '', lane) ?? pane.locate(stream_track ?? '', stream_lane ?? 0);
 }

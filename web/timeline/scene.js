@@ -135,7 +135,7 @@ export class Scene {
     const track = this.trace.trackById.get(stream || event.track);
     const lane = (stream ? event.stream_lane : event.lane) ?? 0;
     if (!track) return;
-    this.rearrange(() => tree.uncover(track, lane));
+    this.rearrange(() => tree.uncover(track));
     for (const pane of this.panes) pane.reveal(track.id, lane);
     if (motion === 'stay') return;
     this.viewport[motion](event);

@@ -10,9 +10,8 @@ import { Surface } from './surface.js';
 /** @import { Scene } from './scene.js' */
 
 const BUCKETS = 240;
-/** The strip is a sketch: it counts the top lanes of the busiest tracks. */
-const TRACKS = 32;
-const LANES = '0-7';
+/** The strip is a sketch: it counts the busiest tracks, until they make this many lanes. */
+const LANES = 128;
 const GRIP = 5;
 
 export class Strip {
@@ -42,13 +41,14 @@ export class Strip {
   /** @param {AbortSignal} life */
   async #load(life) {
     const { trace, viewport } = this.#scene;
+    let room = LANES;
     const busiest = trace.tracks
       .filter((track) => track.primary && !isCounter(track))
       .sort((a, b) => b.event_count - a.event_count)
-      .slice(0, TRACKS);
+      .filter(({ lanes }) => (room -= lanes) + lanes > 0);
     if (!busiest.length) return;
     const step = (this.#step = Math.ceil((viewport.duration + 1) / BUCKETS));
-    const parameters = { track: busiest.map(({ id }) => id).join(), lanes: LANES, step };
+    const parameters = { track: busiest.map(({ id }) => id).join(), lanes: `0-${LANES - 1}`, step };
     /** @type {Timeline} */
     const reply = await trace.get('timeline', parameters, life);
     for (const { id, lanes = [] } of reply.tracks) {

@@ -1,5 +1,6 @@
 // Arranges tracks into rows: node, then process or GPU, then track.
 import { isCounter, isGpuWork } from '../api/trace.js';
+import { clamp } from '../lib/numbers.js';
 
 /** @import { Track } from '../api/types.js' */
 
@@ -7,9 +8,10 @@ export const LANE_HEIGHT = 18;
 export const ROW_PADDING = 3;
 const GROUP_HEIGHT = 24;
 const COUNTER_HEIGHT = 34;
-/** A track with more lanes than this starts folded, to FOLDED_LANES. */
-const DEEP = 12;
-const FOLDED_LANES = 8;
+/** A track with more lanes than this starts folded: its top lanes, too thin for labels. */
+const DEEP = 20;
+const FOLDED_LANES = 48;
+const FOLDED_LANE_HEIGHT = 3;
 
 /**
  * @typedef {object} TreeRow
@@ -19,6 +21,7 @@ const FOLDED_LANES = 8;
  * @property {number} top
  * @property {number} height
  * @property {number} lanes how many are shown
+ * @property {number} laneHeight
  * @property {boolean} [open] only for rows that fold
  * @property {Track} [track]
  * @property {Track[]} [members] the tracks of a group
@@ -41,6 +44,24 @@ function groups(tracks, keyOf) {
     if (!found.get(key)?.push(track)) found.set(key, [track]);
   }
   return found;
+}
+
+/**
+ * How far below its row's top a lane is. One that is folded away is given the last one's place.
+ * @param {TreeRow} row
+ * @param {number} lane
+ */
+export function laneOffset(row, lane) {
+  return ROW_PADDING + clamp(lane, 0, row.lanes - 1) * row.laneHeight;
+}
+
+/**
+ * The lane nearest to a point this far below the row's top.
+ * @param {TreeRow} row
+ * @param {number} offset
+ */
+export function laneAt(row, offset) {
+  return clamp(Math.floor((offset - ROW_PADDING) / row.laneHeight), 0, row.lanes - 1);
 }
 
 /** Puts each row below the last. @param {TreeRow[]} rows */
@@ -80,13 +101,9 @@ export class TrackTree {
     if (!keys.delete(key)) keys.add(key);
   }
 
-  /**
-   * Undoes whatever hides a lane.
-   * @param {Track} track
-   * @param {number} lane
-   */
-  uncover(track, lane) {
-    if (lane >= FOLDED_LANES) this.#unfoldedTracks.add(track.id);
+  /** Undoes whatever hides a track or folds it. @param {Track} track */
+  uncover(track) {
+    this.#unfoldedTracks.add(track.id);
     if (this.pins.has(track.id)) return;
     this.#closedGroups.delete(nodeKey(track));
     this.#closedGroups.delete(parentKey(track));
@@ -111,7 +128,8 @@ export class TrackTree {
     /** @type {(key: string, label: string, depth: number, members: Track[]) => boolean} */
     const addGroup = (key, label, depth, members) => {
       const open = !this.#closedGroups.has(key);
-      rows.push({ key, label, depth, members, open, top: 0, height: GROUP_HEIGHT, lanes: 0 });
+      const size = { top: 0, height: GROUP_HEIGHT, lanes: 0, laneHeight: LANE_HEIGHT };
+      rows.push({ key, label, depth, members, open, ...size });
       return open;
     };
     for (const [node, onNode] of groups(shown, nodeKey)) {
@@ -140,9 +158,10 @@ export class TrackTree {
    */
   #trackRow(track, depth) {
     const row = { key: track.id, label: track.name, depth, track, top: 0 };
-    if (isCounter(track)) return { ...row, lanes: 1, height: COUNTER_HEIGHT };
+    if (isCounter(track)) return { ...row, lanes: 1, laneHeight: LANE_HEIGHT, height: COUNTER_HEIGHT };
     const open = track.lanes > DEEP ? this.#unfoldedTracks.has(track.id) : undefined;
-    const lanes = open === false ? FOLDED_LANES : Math.max(1, track.lanes);
-    return { ...row, open, lanes, height: lanes * LANE_HEIGHT + 2 * ROW_PADDING };
+    const lanes = clamp(track.lanes, 1, open === false ? FOLDED_LANES : Infinity);
+    const laneHeight = open === false ? FOLDED_LANE_HEIGHT : LANE_HEIGHT;
+    return { ...row, open, lanes, laneHeight, height: lanes * laneHeight + 2 * ROW_PADDING };
   }
 }
