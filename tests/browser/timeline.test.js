@@ -66,7 +66,7 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
 
   test('a merged block tells its count, and parts into single nanoseconds', async ({ viewer, page }) => {
     await viewer.openTimeline({ trace: 'burst', start: 0, end: 1000000 });
-    const block = await viewer.point('compute', 500700);
+    const block = await viewer.point('compute', 501400);
     assert.ok(near(await viewer.ink(block), 120, 40), 'it is drawn as mostly idle');
     await page.mouse.move(...block);
     await shows(page.getByRole('tooltip'), /250 events busy for 250 ns/);
