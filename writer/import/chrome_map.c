@@ -53,6 +53,12 @@ static bool declare_process(th_chrome_mapper *self, uint32_t number, int64_t *pi
                             has_properties ? trace->properties.data : NULL);
 }
 
+static const char *name_of(const th_chrome_lane *lane) {
+    if (lane->name || lane->number.set)
+        return lane->name;
+    return lane->id ? lane->id : "(no thread)";
+}
+
 static bool put_on_thread(th_chrome_mapper *self, uint32_t number, th_record *record) {
     th_chrome_lane *lane = &self->trace->lanes.items[number];
     if (!lane->tid.set) {
@@ -60,8 +66,7 @@ static bool put_on_thread(th_chrome_mapper *self, uint32_t number, th_record *re
             lane->number.set ? lane->number : th_int(FIRST_MADE_UP_ID + 2 * (int64_t)number);
         lane->pid.set = true;
         if (!declare_process(self, lane->process, &lane->pid.value) ||
-            !th_scene_thread(&self->scene, lane->pid.value, lane->tid.value,
-                             lane->name || lane->number.set ? lane->name : lane->id))
+            !th_scene_thread(&self->scene, lane->pid.value, lane->tid.value, name_of(lane)))
             return false;
     }
     record->pid = lane->pid;
@@ -191,9 +196,9 @@ static bool map_gpu_work(th_chrome_mapper *self, const th_chrome_event *event, t
     th_integer gpu = take_integer(self, record, "device");
     th_integer stream = take_integer(self, record, "stream");
     int64_t queue = lane->number.set ? lane->number.value : FIRST_MADE_UP_ID + event->lane;
-    th_gpu_place place = {
-        gpu.set && gpu.value >= 0 ? gpu.value : gpu_of(self->trace, lane->process), queue,
-        stream.set ? stream.value : queue, lane->name || lane->number.set ? lane->name : lane->id};
+    th_gpu_place place = {gpu.set && gpu.value >= 0 ? gpu.value
+                                                    : gpu_of(self->trace, lane->process),
+                          queue, stream.set ? stream.value : queue, name_of(lane)};
     if (!put_on_thread(self, call.lane, record))
         return false;
     if (event->kind == TH_CHROME_COPY) {
