@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -95,15 +97,27 @@ bool th_convert(th_byte_source *source, const char *path, const th_conversion *c
     return ok;
 }
 
+static bool has_rows_beside(const char *source) {
+    char log[PATH_MAX + sizeof "-wal"];
+    struct stat status;
+    snprintf(log, sizeof log, "%s-wal", source);
+    return stat(log, &status) == 0 && status.st_size > 0;
+}
+
 bool th_convert_file(const char *source, const char *path, const th_conversion *conversion,
                      th_error *error) {
     /* Read in place, a rocpd file needs no copy, and the rows in its -wal file count. */
     th_detected detected;
     struct stat status;
-    if (conversion->has_version && stat(source, &status) == 0 && S_ISREG(status.st_mode) &&
-        th_format_detect(source, &detected, error) && th_is_plain_rocpd(&detected))
+    bool is_rocpd = stat(source, &status) == 0 && S_ISREG(status.st_mode) &&
+                    th_format_detect(source, &detected, error) && th_is_plain_rocpd(&detected);
+    if (is_rocpd && conversion->has_version)
         return th_write_rocpd(send_rocpd, &(rocpd_file){source, conversion}, path, conversion,
                               error);
+    if (is_rocpd && has_rows_beside(source))
+        return th_fail(error, TH_BAD_DATA, "rows_in_wal",
+                       "a plain copy would lose the rows in %s-wal; add --schema to keep them",
+                       source);
     int fd = open(source, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return th_fail_errno(error, "cannot open %s", source);

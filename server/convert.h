@@ -6,8 +6,8 @@
 #include "writer/writer.h"
 
 typedef struct {
-    bool has_version; /* without one, rocpd is kept byte for byte, and the rest becomes 3.0.0 */
     th_version version;
+    bool has_version;   /* it was asked for; otherwise rocpd input is kept byte for byte */
     bool lossy_version; /* leave out what the version has no place for */
     bool lossy_input;   /* keep the whole events of input that is cut short */
     bool overwrite;

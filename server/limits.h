@@ -21,10 +21,10 @@
 #define TH_LIMIT_HELD_REPLY_BYTES (16 * TH_MIB) /* of SQL or an event, before they stream */
 
 /* The catalog */
-#define TH_LIMIT_NAME_BYTES 200        /* of an upload or a run */
-#define TH_LIMIT_FOLDER_DEPTH 32       /* below a served folder */
-#define TH_LIMIT_LISTED_TRACES 1000000 /* in all served folders */
-#define TH_LIMIT_UNREADY_TRACES 1024   /* waiting for an index, and remembered as failed */
+#define TH_LIMIT_NAME_BYTES 200       /* of an upload or a run */
+#define TH_LIMIT_FOLDER_DEPTH 32      /* below a served folder */
+#define TH_LIMIT_LISTED_TRACES 100000 /* in all served folders */
+#define TH_LIMIT_UNREADY_TRACES 1024  /* waiting for an index, and remembered as failed */
 #define TH_LIMIT_TOKEN_FILE_BYTES TH_MIB
 #define TH_DEFAULT_OPEN_TRACES 64
 #define TH_DEFAULT_CACHE_BYTES (32 * TH_GIB)

@@ -18,9 +18,9 @@ static bool refuse_taken(th_call *call, const char *name) {
 const char *th_claim_name(th_call *call, const char *name) {
     const char *path =
         th_places_stored_path(&call->service->places, name, &call->arena, &call->error);
-    bool free = path && (call->given.number[TH_P_OVERWRITE] == true || access(path, F_OK) != 0 ||
-                         refuse_taken(call, name));
-    return free ? path : NULL;
+    bool is_free = path && (call->given.number[TH_P_OVERWRITE] == true || access(path, F_OK) != 0 ||
+                            refuse_taken(call, name));
+    return is_free ? path : NULL;
 }
 
 bool th_explain_store_failure(th_call *call, const char *name) {

@@ -57,8 +57,7 @@ static bool convert(th_entry *entry, const char *converted, const char *warnings
     stage part = {entry, 0, conversion_share};
     th_warnings warnings = {0};
     /* No version holds everything. This one holds the most, and a warning counts the rest. */
-    th_conversion conversion = {.has_version = true,
-                                .version = TH_VERSION_3_0_3,
+    th_conversion conversion = {.version = TH_VERSION_3_0_3,
                                 .lossy_version = true,
                                 .size_limit = entry->options->inflated_limit,
                                 .memory_budget = entry->options->memory_budget,

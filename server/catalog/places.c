@@ -90,20 +90,21 @@ static bool is_in_served_folder(const th_places *places, const char *resolved) {
     return false;
 }
 
-/* Fills in the rest from `path`. False unless that leads to a file that may be served. */
-static bool examine(const th_places *places, bool in_folder, th_arena *arena,
-                    th_location *location) {
+/* Sets `target` to where `path` leads, unless that is nowhere or may not be served. */
+static void follow_links(const th_places *places, bool in_folder, th_arena *arena,
+                         th_location *location) {
     char resolved[PATH_MAX];
-    location->target = location->path;
-    if (location->path && !location->stored) {
-        if (!realpath(location->path, resolved) ||
-            (in_folder &&
-             !(th_has_trace_extension(location->path) && th_has_trace_extension(resolved) &&
-               is_in_served_folder(places, resolved))))
-            return false;
-        if (strcmp(resolved, location->path) != 0)
-            location->target = th_arena_copy(arena, resolved, strlen(resolved));
-    }
+    if (!location->path || !realpath(location->path, resolved) ||
+        (in_folder && !(th_has_trace_extension(location->path) &&
+                        th_has_trace_extension(resolved) && is_in_served_folder(places, resolved))))
+        return;
+    location->target = strcmp(resolved, location->path) == 0
+                           ? location->path
+                           : th_arena_copy(arena, resolved, strlen(resolved));
+}
+
+/* False unless there is a `target`, and it is a plain file. */
+static bool take_stamp(th_location *location) {
     struct stat status;
     if (!location->target || lstat(location->target, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
@@ -125,10 +126,12 @@ bool th_places_find(const th_places *places, const char *id, th_arena *arena, th
     } else if (root && !root->is_folder && !id[label_size]) {
         location->path = root->path;
     } else {
-        location->path = stored_path(places, id, arena);
+        location->target = location->path = stored_path(places, id, arena);
         location->stored = true;
     }
-    bool found = examine(places, in_folder, arena, location);
+    if (!location->stored)
+        follow_links(places, in_folder, arena, location);
+    bool found = take_stamp(location);
     if (arena->failed)
         return th_fail_memory(error);
     if (!found && places->ids_are_paths)
@@ -161,8 +164,11 @@ typedef struct {
     th_error *error;
 } listing;
 
+/* A location that is known to be no link comes with its `target`. */
 static bool add_if_served(listing *list, th_location location, bool in_folder) {
-    bool served = examine(list->places, in_folder, list->arena, &location);
+    if (!location.target)
+        follow_links(list->places, in_folder, list->arena, &location);
+    bool served = take_stamp(&location);
     if (list->arena->failed || (served && !TH_PUSH(list->all, location)))
         return th_fail_memory(list->error);
     return list->all->count <= TH_LIMIT_LISTED_TRACES ||
@@ -183,6 +189,7 @@ static bool list_folder(listing *list, const char *folder, const char *id, int d
         const char *part = th_id_encode(list->arena, name);
         th_location found = {.id = part ? th_arena_format(list->arena, "%s~%s", id, part) : NULL,
                              .path = th_arena_format(list->arena, "%s/%s", folder, name)};
+        found.target = entry->d_type == DT_REG ? found.path : NULL;
         struct stat status;
         if (!found.id || !found.path)
             ok = th_fail_memory(list->error);
@@ -208,7 +215,8 @@ static bool list_store(listing *list) {
         th_location found = {.stored = true};
         found.id = th_arena_copy(list->arena, entry->d_name, (size_t)(suffix - entry->d_name));
         if (found.id)
-            found.path = th_places_stored_path(list->places, found.id, list->arena, &unusable);
+            found.target = found.path =
+                th_places_stored_path(list->places, found.id, list->arena, &unusable);
         ok = add_if_served(list, found, false);
     }
     if (entries)

@@ -1,6 +1,7 @@
 #include "server/http/reply.h"
 
 #include <stdlib.h>
+#include <time.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -118,6 +119,13 @@ static void pack_body(th_reply *reply, bool last) {
     } while (gzip->avail_out == 0);
 }
 
+static void append_date(th_buffer *out) {
+    char date[32];
+    strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT",
+             gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    append_header(out, "Date", date);
+}
+
 /* `size` is negative if it is not known yet. */
 static void append_head(th_reply *reply, int64_t size) {
     th_buffer *out = &reply->wire;
@@ -130,6 +138,7 @@ static void append_head(th_reply *reply, int64_t size) {
     th_buffer_append_text(out, status_title(reply->status));
     th_buffer_append_text(out, "\r\nX-Content-Type-Options: nosniff\r\n"
                                "Vary: Accept-Encoding, Origin\r\n");
+    append_date(out);
     if (reply->content_type)
         append_header(out, "Content-Type", reply->content_type);
     if (reply->gzip)

@@ -101,6 +101,14 @@ TEST(other_formats_are_converted_once_into_the_cache) {
     ck_assert_int_eq(count_files("logs", ""), 2);
 }
 
+TEST(packed_rocpd_is_only_unpacked) {
+    ck_assert_int_eq(
+        test_execute(NULL, TEST_ARGUMENTS("gzip", write_trace("a.db", small_records()))).status, 0);
+    test_server server = TEST_SERVE(test_path("a.db.gz"));
+    ck_assert_str_eq(test_text(test_get(&server, TRACES "/a.db.gz"), "schema_version"), "3.0.0");
+    test_server_stop(&server);
+}
+
 TEST(a_client_may_ask_for_progress_instead_of_waiting) {
     test_server server = TEST_SERVE(write_text("t", many_records(LONG_UPLOAD)));
     const char *prefer = "Prefer: respond-async\r\n";

@@ -1,4 +1,6 @@
 /* The command line. */
+#include <netinet/in.h>
+
 #include "tests/api/fixtures.h"
 
 static void assert_ends(test_result result, int status, const char *part) {
@@ -60,7 +62,13 @@ TEST(the_printed_curl_line_and_the_health_check_work) {
     setenv("TRACEHUB_LISTEN", test_format("127.0.0.1:%d", server.port), true);
     assert_ends(TEST_RUN("health"), 0, "");
     test_server_stop(&server);
-    assert_ends(TEST_RUN("health"), 1, "not well");
+
+    struct sockaddr_in deaf = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    ck_assert_int_eq(bind(fd, (struct sockaddr *)&deaf, sizeof deaf), 0);
+    ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&deaf, &(socklen_t){sizeof deaf}), 0);
+    assert_ends(TEST_RUN("health", "--listen", test_format("%d", ntohs(deaf.sin_port))), 1,
+                "not well");
 }
 
 TEST(query_answers_as_the_server_does) {
@@ -93,6 +101,8 @@ TEST(convert_writes_whole_files_and_replaces_none_unasked) {
         "line 1");
     assert_ends(TEST_RUN("query", v4), 0, "\"schema_version\":\"4.0.0\"");
     ck_assert_int_eq(count_files("out", ""), 2);
+    write_text("out/3.db-wal", "rows");
+    assert_ends(TEST_RUN("convert", v3, test_path("copy.db")), 1, "--schema");
 }
 
 TEST(index_prepares_the_cache_for_the_server) {

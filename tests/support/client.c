@@ -128,6 +128,11 @@ test_reply *test_request(const test_server *server, const char *method, const ch
     test_reply *reply = test_receive(socket, strcmp(method, "HEAD") == 0);
     if (socket >= 0)
         close(socket);
+    th_error ignored;
+    lines.size = 0;
+    if (!reply->status && server->log_path &&
+        th_read_file(server->log_path, SIZE_MAX, &lines, &ignored))
+        fputs(th_buffer_text(&lines), stderr); /* which says why, if the server has died */
     th_buffer_free(&lines);
     return reply;
 }

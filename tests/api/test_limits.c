@@ -1,0 +1,87 @@
+/* The limits on slow work and on the catalog, each just past it. */
+#include <poll.h>
+
+#include "server/limits.h"
+#include "tests/api/fixtures.h"
+
+static int begin_request(const test_server *server, const char *method, const char *path,
+                         const char *body) {
+    int socket = test_connect(server);
+    test_send_head(socket, server, method, path,
+                   test_format("Content-Length: %zu\r\n", strlen(body)));
+    test_send_text(socket, body);
+    return socket;
+}
+
+/* Of two requests for one slot, the one that is refused is answered first. */
+static test_reply *first_answer(int a, int b) {
+    struct pollfd sockets[] = {{a, POLLIN}, {b, POLLIN}};
+    ck_assert_int_eq(poll(sockets, 2, -1), 1);
+    return test_receive(sockets[0].revents ? a : b, false);
+}
+
+TEST(slow_sql_has_its_slots_and_delays_nothing_else) {
+    static const char endless[] =
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
+    test_server server = TEST_SERVE("--sql-slots=1", "--sql-time=1000", "--pool-size=2");
+    put(&server, T, small_records());
+    int a = begin_request(&server, "POST", T "/sql", endless),
+        b = begin_request(&server, "POST", T "/sql", endless);
+    ASSERT_PROBLEM(first_answer(a, b), 503, "server_busy", "--sql-slots");
+    test_reply *events = test_get(&server, T "/events");
+    ASSERT_STATUS(test_get(&server, T "/events/%s", test_text(events, "items.0.id")), 200);
+    ASSERT_STATUS(test_get(&server, T "/timeline?track=%s", test_text(events, "items.0.track")),
+                  200);
+    test_server_stop(&server); /* which must stop the statement */
+}
+
+TEST(exports_have_their_slots) {
+    th_buffer records = {0};
+    th_buffer_append_text(&records, DECLARATIONS);
+    for (int i = 0; i < 100; i++) /* more than the sockets hold */
+        th_buffer_format(&records, REGION("%0200000d", "'start':1,'end':2"), 0);
+    test_server server = TEST_SERVE("--export-slots=1");
+    put(&server, T, json(th_buffer_text(&records)));
+    th_buffer_free(&records);
+    int unread = begin_request(&server, "GET", T "/export?format=records", "");
+    ASSERT_STATUS(test_receive(unread, true), 200);
+    ASSERT_PROBLEM(test_get(&server, T "/export?format=records"), 503, "server_busy",
+                   "--export-slots");
+    close(unread);
+    ASSERT_EVENTUALLY(test_get(&server, T "/export?format=records&start=9s")->status == 200);
+    test_server_stop(&server);
+}
+
+/* Hard links are much quicker to make than files, but one file can have only so many. */
+static void add_empty_files(int from, int to) {
+    const char *original = NULL;
+    for (int i = from; i < to; i++) {
+        const char *name = test_format("logs/%06d.db", i);
+        if (!original || link(original, test_path(name)) != 0)
+            original = write_text(name, "");
+    }
+}
+
+TEST(only_so_many_failures_are_remembered) {
+    add_empty_files(0, TH_LIMIT_UNREADY_TRACES + 1);
+    test_server server = TEST_SERVE(test_path("logs"));
+    int socket = test_connect(&server);
+    for (int i = 0; i <= TH_LIMIT_UNREADY_TRACES; i++) {
+        test_send_head(socket, &server, "GET", test_format(TRACES "/logs~%06d.db", i), NULL);
+        test_forget(ASSERT_STATUS(test_receive(socket, false), 422));
+    }
+    test_reply *list = test_get(&server, TRACES "?limit=2");
+    ck_assert_str_eq(test_text(list, "items.0.state"), "new");
+    ck_assert_str_eq(test_text(list, "items.1.state"), "failed");
+    test_server_stop(&server);
+}
+
+TEST(only_so_many_traces_are_listed) {
+    add_empty_files(0, TH_LIMIT_LISTED_TRACES);
+    test_server server = TEST_SERVE(test_path("logs"));
+    ck_assert_int_eq(test_integer(test_get(&server, TRACES "?limit=1"), "total"),
+                     TH_LIMIT_LISTED_TRACES);
+    add_empty_files(TH_LIMIT_LISTED_TRACES, TH_LIMIT_LISTED_TRACES + 1);
+    ASSERT_PROBLEM(test_get(&server, TRACES), 422, "too_many_traces", "smaller folders");
+    test_server_stop(&server);
+}
