@@ -1,0 +1,256 @@
+"""Measures tracehub over HTTP against plain SQL, and prints the tables of docs/performance.md.
+
+    bench.py [PART...]
+
+Every request is different, so that no cache of replies could answer. Times are medians.
+"""
+
+import json
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+
+import inputs
+from harness import (BUILD, MIB, PROGRAM, ROOT, WORK, Client, Server, duration, faster, heading, memory, output, row,
+                     run, warm, within)
+from inputs import baseline
+
+REQUESTS = 400
+choose = random.Random(1).randrange
+
+
+class Requests:
+    """Routes for the trace that a server has open."""
+
+    def __init__(self, server):
+        self.span = server.get()["duration"]
+        threads = [track for track in server.get("/tracks?limit=100000")["items"] if track["kind"] == "thread"]
+        self.thread = max(threads, key=lambda track: track["event_count"])
+        self.total = server.get("/events?limit=1")["total"]
+        self.server = server
+
+    def timelines(self, count=REQUESTS):
+        margin = self.span // 100
+        return [f"/timeline?track={self.thread['id']}&lanes=0-39&buckets=2000&start={choose(margin)}"
+                f"&end={self.span - choose(margin)}" for _ in range(count)]
+
+    def pages(self):
+        own = f"/tracks/{self.thread['id']}/events"
+        return {
+            "one track, from a time": [f"{own}?start={choose(self.span * 9 // 10)}" for _ in range(REQUESTS)],
+            "one track, at an offset": [f"{own}?offset={choose(max(1, self.thread['event_count'] - 1000))}" for _ in range(REQUESTS)],
+            "all tracks, from a time": [f"/events?start={choose(self.span * 9 // 10)}" for _ in range(REQUESTS)],
+            "all tracks, at an offset": [f"/events?offset={choose(self.total - 1000)}" for _ in range(REQUESTS)]}
+
+    def details(self, pages=100):
+        """Of regions from all over the trace, leaving out a call that has no arguments."""
+        events = [event for _ in range(pages) for event in
+                  self.server.get(f"/events?type=region&limit=2000&start={choose(self.span)}")["items"]]
+        ids = [event["id"] for event in events if event["name"] != "hipGetDevice"]
+        random.Random(2).shuffle(ids)
+        return [f"/events/{event}" for event in ids]
+
+    def windows(self, route, share, count):
+        width = int(self.span * share)
+        starts = [choose(self.span - width) for _ in range(count)]
+        return [f"{route}{'&' if '?' in route else '?'}start={start}&end={start + width}" for start in starts]
+
+    def quick_times(self):
+        return {"timeline": self.server.median(self.timelines()),
+                "page": max(self.server.median(routes) for routes in self.pages().values()),
+                "details": self.server.median(self.details()[:REQUESTS * 5])}
+
+
+def first_open(trace, times=3):
+    """Seconds and peak MiB. The index stays in the cache."""
+    results = []
+    for _ in range(times):
+        warm(trace)
+        with Server(trace) as server:
+            results.append((server.open(), server.peak_memory()))
+    return statistics.median(seconds for seconds, _ in results), max(peak for _, peak in results)
+
+
+def wrk(server, paths):
+    (WORK / "paths.txt").write_text("\n".join(paths))
+    report = output("wrk", "-t1", "-c64", "-d4s", "-s", ROOT / "tests/bench/paths.lua", server.url, "--", WORK / "paths.txt")
+    return float(re.search(r"Requests/sec:\s*(\S+)", report)[1]), bool(re.search("Non-2xx|Socket errors", report))
+
+
+def under_load(server, requests):
+    quiet = server.median(requests.timelines())
+    other = inputs.reference_v4()
+    work = [subprocess.Popen(server.upload(inputs.records(1_000_000), "records")),
+            subprocess.Popen(server.upload(other, "other") + ["--next", "-fsS", "-o", "/dev/null", f"{server.url}/api/v1/traces/other"])]
+    client, times = Client(server.port), []
+    while any(process.poll() is None for process in work):
+        times += [client.time(server.trace + route) for route in requests.timelines(20)]
+    if any(process.returncode for process in work):
+        raise RuntimeError("an upload failed")
+    within("Timeline while uploads and index builds run, 99th percentile", statistics.quantiles(times, n=100)[98], quiet,
+           "its quiet median", 10)
+
+
+def reading():
+    trace = inputs.reference()
+    inputs.reference_v4(), inputs.records(1_000_000)
+    heading(f"Reading {trace.name}, {trace.stat().st_size / 1e9:.2f} GB")
+    for name in inputs.baseline_sql():
+        row(f"Baseline `{name}`", duration(baseline(name)))
+    seconds, peak = first_open(trace)
+    within("First open, index built and synced", seconds, baseline("scan"), "`scan`", 1)
+    memory("Its peak memory", peak, 700)
+    size = sum(path.stat().st_size for path in (WORK / "cache").glob("*.index"))
+    row("Index size", f"{size / 1e6:.0f} MB", f"{size / trace.stat().st_size:.0%} of the trace", "at most 35%", size <= 0.35 * trace.stat().st_size)
+    reopenings = []
+    for _ in range(5):
+        with Server(trace, keep_cache=True) as server:
+            reopenings.append(server.open())
+    faster("Open again after a restart", statistics.median(reopenings), baseline("scan"), "scan", 200)
+    with Server(trace, keep_cache=True) as server:
+        requests = Requests(server)
+        details = requests.details()
+        faster("Timeline of the busiest thread, 2000 buckets", server.median(requests.timelines()), baseline("timeline"), "timeline", 500)
+        for kind, routes in requests.pages().items():
+            faster(f"A page of 1000 events: {kind}", server.median(routes), baseline("page"), "page", 1000)
+        faster("Kernel summary of half the trace, with percentiles", server.median(requests.windows("/summary/kernels", 0.5, 40)),
+               baseline("summary"), "summary", 100)
+        faster("One event's details with its arguments", server.median(details[:2000]), baseline("details"), "details", 500)
+        health, _ = wrk(server, ["/healthz"])
+        rate, failed = wrk(server, [server.trace + route for route in details])
+        row("64 clients fetching details", f"{rate:,.0f} a second, {'with' if failed else 'no'} errors",
+            f"{rate / health:.2f} of `/healthz` ({health:,.0f})", "0.5", rate >= health / 2 and not failed)
+        memory("Peak memory of the server that answered these", server.peak_memory(), 1024)
+        under_load(server, requests)
+
+
+def analysis():
+    heading("Analysis")
+    with Server(inputs.reference(), keep_cache=True) as server:
+        requests = Requests(server)
+        step = server.get("/analysis/ranges?limit=1")["items"][0]["name"].split()[0]
+        for route in ["analysis/gpu", "analysis/idle", "analysis/idle?group=cause", "analysis/ranges",
+                      f"analysis/ranges/instances?q={step}", "analysis/launches", "diff/kernels", "diff/regions", "quality"]:
+            for label, share, count, times in [("whole trace", 0.9999, 5, 5), ("1% window", 0.01, 60, 200)]:
+                routes = requests.windows(f"/{route}", share, count)
+                if route.startswith("diff"):
+                    routes = [own + base.replace("start", "base_start").replace("end", "base_end")[1:]
+                              for own, base in zip(routes, requests.windows("?", share, count))]
+                faster(f"`{route}`, {label}", server.median(routes), baseline("summary"), "summary", times)
+
+
+def measure_trace(trace, opens=3):
+    seconds, peak = first_open(trace, opens)
+    with Server(trace, keep_cache=True) as server:
+        return {"open": seconds, **Requests(server).quick_times()}, peak
+
+
+def v4():
+    (old, _), (new, _) = measure_trace(inputs.reference()), measure_trace(inputs.reference_v4())
+    heading("The same trace as v4")
+    for work, times in [("open", 2), ("timeline", 1.15), ("page", 1.15), ("details", 1.15)]:
+        within(work.capitalize(), new[work], old[work], "v3", times)
+
+
+def shapes():
+    traces = {name: inputs.shape(name) for name in inputs.SHAPES}
+    heading(f"Awkward shapes, {inputs.SHAPE_EVENTS:,} regions each")
+    for name, trace in traces.items():
+        seconds, _ = first_open(trace)
+        if name == "ordinary":
+            ordinary = seconds
+        within(f"{name.capitalize()}: first open", seconds, ordinary, "ordinary", 3)
+        with Server(trace, keep_cache=True) as server:
+            requests = Requests(server)
+            times = {"timeline": server.median(requests.timelines(30)), "page": server.median(requests.pages()["all tracks, from a time"][:30]),
+                     "search": server.median(f"/events?limit=1&q=t%20{choose(200)}" for _ in range(9)),
+                     "summary of 10%": server.median(requests.windows("/summary/regions", 0.1, 9))}
+        row(f"{name.capitalize()}: requests", ", ".join(f"{work} {duration(own)}" for work, own in times.items()), "",
+            "each under 200 ms", max(times.values()) < 0.2)
+
+
+def growth():
+    heading("Growth, on `tracehub demo`")
+    before = None
+    for events in [1_000_000, 10_000_000, 100_000_000]:
+        trace = inputs.demo(events)
+        times, peak = measure_trace(trace, 3 if events <= inputs.EVENTS else 1)
+        label = f"{events // 1_000_000}M events"
+        for work, seconds in times.items():
+            if before:
+                within(f"{label}: {work}", seconds, before[0][work], "the tenth", 10 if work == "open" else 1.5)
+            else:
+                row(f"{label}: {work}", duration(seconds))
+        row(f"{label} ({trace.stat().st_size / 1e9:.1f} GB): peak memory", f"{peak:,.0f} MiB",
+            *([f"{peak / before[1]:.2f} times the tenth", "at most 10", peak <= 10 * before[1]] if before else []))
+        before = times, peak
+    trace.unlink()
+
+
+def rival():
+    copy = shutil.copy(inputs.reference(), WORK / "indexed.db")
+    suffix = output("sqlite3", copy, "SELECT value FROM rocpd_metadata WHERE tag = 'uuid'").strip()
+    warm(copy)
+    seconds, _ = run("sqlite3", copy, f"""
+        CREATE INDEX by_thread ON rocpd_region{suffix}(tid, start, "end", name_id);
+        CREATE INDEX by_kernel ON rocpd_kernel_dispatch{suffix}(kernel_id, start, "end");
+        CREATE INDEX by_event ON rocpd_arg{suffix}(event_id, position, type, name, value, extdata, guid)""")
+    heading("The rival: SQLite with covering indexes, written into the trace")
+    row("Creating them", duration(seconds), f"{seconds / baseline('scan'):.2f} times `scan`")
+    added = copy.stat().st_size - inputs.reference().stat().st_size
+    row("Their size", f"{added / 1e6:.0f} MB", f"{added / inputs.reference().stat().st_size:.0%} of the trace")
+    for name, sql in inputs.baseline_sql().items():
+        if name != "scan":
+            own = inputs.time_sql(copy, sql)
+            row(f"`{name}`, with the shell's start", duration(own), f"{baseline(name) / own:,.1f} times faster than without")
+    copy.unlink()
+
+
+def writing():
+    heading("Writing")
+    rates = json.loads(output(BUILD / "tests/bench/bench_writer_rate", inputs.EVENTS, WORK))
+    for major in ["v3", "v4"]:
+        own = rates[major]
+        row(f"The library, {major}", f"{own['library_rate']:,} events a second", f"{own['ratio']} times one-row inserts", "1.7", own["ratio"] >= 1.7)
+        memory("Its peak memory, 10M events", own["peak_rss_bytes"] / MIB, 256)
+    # The demo is the library's rate on these very records.
+    events, library, uploads = 1_000_000, [], []
+    warm(inputs.records(events))
+    with Server(inputs.demo(events)) as server:
+        for attempt in range(5):
+            library.append(run(PROGRAM, "demo", WORK / "written.db", "--events", events, "--overwrite")[0])
+            uploads.append(run(*server.upload(inputs.records(events), f"records{attempt}"))[0])
+            server.client = Client(server.port)
+            server.client.time(f"/api/v1/traces/records{attempt}")  # lets its index build end
+    (WORK / "written.db").unlink()
+    share = statistics.median(library) / statistics.median(uploads)
+    row("An upload of records", f"{events / statistics.median(uploads):,.0f} events a second", f"{share:.0%} of the library's rate", "80%", share >= 0.8)
+
+
+def importing():
+    chrome = inputs.reference_chrome()
+    heading(f"Importing Chrome JSON, {chrome.stat().st_size / 1e9:.2f} GB")
+    scan = baseline("scan")
+    within("From the file to its first answer", first_open(chrome, 1)[0], scan, "`scan`", 6)
+    memory("Peak memory of `tracehub convert`", run(PROGRAM, "convert", chrome, WORK / "imported.db", "--overwrite")[1], 512)
+    (WORK / "imported.db").unlink()
+
+
+def viewer():
+    heading("The viewer")
+    row("VIEWER", output("node", ROOT / "tests/bench/viewer.js", inputs.demo(100_000), inputs.demo(inputs.EVENTS)))
+
+
+PARTS = {part.__name__: part for part in [reading, analysis, v4, shapes, rival, writing, importing, viewer, growth]}
+
+if __name__ == "__main__":
+    if not PARTS.keys() >= set(sys.argv[1:]):
+        sys.exit(f"usage: bench.py [{' | '.join(PARTS)}]...")
+    WORK.mkdir(parents=True, exist_ok=True)
+    for chosen in sys.argv[1:] or PARTS:
+        PARTS[chosen]()
+    for scratch in ["cache", "data"]:
+        shutil.rmtree(WORK / scratch, ignore_errors=True)
