@@ -46,7 +46,31 @@ static size_t append_special(th_buffer *out, const char *text, size_t size) {
     return length ? length : 1;
 }
 
+/* Copies the text, and tells whether all of it is plain, as nearly all text is. */
+static bool copy_if_plain(char *to, const char *text, size_t size) {
+    bool plain = true;
+    uint64_t word;
+    if (size < sizeof word) {
+        for (size_t at = 0; at < size; at++)
+            plain &= is_plain((unsigned char)(to[at] = text[at]));
+        return plain;
+    }
+    for (size_t next = 0; next < size; next += sizeof word) {
+        size_t at = next < size - sizeof word ? next : size - sizeof word; /* the last overlaps */
+        memcpy(&word, text + at, sizeof word);
+        memcpy(to + at, &word, sizeof word);
+        plain &= all_plain(word);
+    }
+    return plain;
+}
+
 void th_json_string(th_buffer *out, const char *text, size_t size) {
+    char *end = th_buffer_reserve(out, size + 2);
+    if (end && copy_if_plain(end + 1, text, size)) {
+        end[0] = end[size + 1] = '"';
+        out->size += size + 2;
+        return;
+    }
     th_buffer_append_char(out, '"');
     for (size_t at = 0; at < size;) {
         size_t plain = plain_prefix_size(text + at, size - at);

@@ -90,18 +90,13 @@ static int64_t own_row_id(const th_event *event) {
     return TH_OF_REF(event->self.part->index, event->self.ref, row_id);
 }
 
-static bool find_own_row(th_event *event, sqlite3_stmt **row, th_error *error) {
-    return th_event_look_up(event, own_table(event),
-                            (th_value){TH_VALUE_INTEGER, .integer = own_row_id(event)}, row,
-                            error) &&
-           (*row || th_fail_reading(error, NULL, SQLITE_CORRUPT));
-}
-
-static bool find_event_row(th_event *event, th_error *error) {
-    sqlite3_stmt *own;
-    if (!find_own_row(event, &own, error))
+static bool find_rows(th_event *event, th_error *error) {
+    th_value row_id = {TH_VALUE_INTEGER, .integer = own_row_id(event)};
+    if (!th_event_look_up(event, own_table(event), row_id, &event->own_row, error))
         return false;
-    th_value id = th_event_column(event, own_table(event), own, "event_id");
+    if (!event->own_row)
+        return th_fail_reading(error, NULL, SQLITE_CORRUPT);
+    th_value id = th_event_column(event, own_table(event), event->own_row, "event_id");
     event->event_id = id.integer;
     return th_event_look_up(event, TH_STORED_EVENT, id, &event->event_row, error);
 }
@@ -118,7 +113,7 @@ th_event *th_event_open(th_trace *trace, const char *id, th_error *error) {
     *event = (th_event){
         trace, found, {trace, found.part, th_pool_acquire(found.part->file->pool, error)}};
     if (event->scratch.connection &&
-        (find_event_row(event, error) || th_event_confirm(event, false, error)))
+        (find_rows(event, error) || th_event_confirm(event, false, error)))
         return event;
     th_event_close(event);
     return NULL;
@@ -226,12 +221,14 @@ static void add_identity(th_event *event) {
 
 bool th_event_record(th_event *event, th_page page, th_sink *sink, th_error *error) {
     th_stored table = own_table(event);
+    /* Listing a counter value's counters moves the statement of its own row. */
+    if (table == TH_STORED_PMC_EVENT && !find_rows(event, error))
+        return th_event_confirm(event, false, error);
     bool has_track = th_stored_column(&event->self.part->layout->tables[table], "track_id") >= 0;
-    sqlite3_stmt *own, *track;
+    sqlite3_stmt *own = event->own_row, *track;
     th_row_clear(&event->scratch);
     add_identity(event);
-    bool ok = find_own_row(event, &own, error) &&
-              (!has_track ||
+    bool ok = (!has_track ||
                (th_event_look_up(event, TH_STORED_TRACK,
                                  th_event_column(event, table, own, "track_id"), &track, error) &&
                 add_columns(event, TH_STORED_TRACK, track, error))) &&

@@ -6,7 +6,8 @@
 struct th_event {
     th_trace *trace;
     th_event_ref self;
-    th_row scratch;          /* has the connection */
+    th_row scratch; /* has the connection */
+    sqlite3_stmt *own_row;
     sqlite3_stmt *event_row; /* of rocpd_event, or NULL */
     int64_t event_id;
 };

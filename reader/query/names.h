@@ -14,16 +14,10 @@ typedef struct {
 /* A new name's number is texts.count as it was. TH_NO_KEY if memory is short. */
 uint32_t th_names_add(th_names *names, const th_part *part, th_event_type type, size_t label);
 
-/* The numbers + 1 of a table's labels, with 0 for those not yet met; NULL if none has been. */
-static inline const uint32_t *th_names_known(const th_names *names, const th_part *part,
-                                             th_event_type type) {
-    return names->of_label ? names->of_label[(size_t)part->number * TH_EVENT_TYPE_COUNT + type]
-                           : NULL;
-}
-
 static inline uint32_t th_names_of_label(th_names *names, const th_part *part, th_event_type type,
                                          size_t label) {
-    const uint32_t *known = th_names_known(names, part, type);
+    const uint32_t *known =
+        names->of_label ? names->of_label[(size_t)part->number * TH_EVENT_TYPE_COUNT + type] : NULL;
     return known && known[label] ? known[label] - 1 : th_names_add(names, part, type, label);
 }
 
@@ -31,5 +25,8 @@ static inline uint32_t th_names_of_event(th_names *names, th_event_ref event) {
     return th_names_of_label(names, event.part, th_ref_type(event.ref),
                              (size_t)TH_OF_REF(event.part->index, event.ref, label));
 }
+
+/* The number of each event in a scan's batch. False if memory is short. */
+bool th_names_of_batch(th_names *names, const th_scan *scan, uint32_t numbers[TH_SCAN_BATCH]);
 
 void th_names_free(th_names *names);

@@ -95,8 +95,11 @@ static size_t take_candidates(th_scan *scan, const th_positions *within) {
             scan->positions[count++] = (uint32_t)scan->at++;
     }
     size_t more = TH_MIN(TH_SCAN_BATCH - count, scan->end - scan->at), at = scan->at;
-    for (size_t i = 0; i < more; i++)
-        scan->positions[count + i] = within ? within[scan->type].items[at + i] : (uint32_t)(at + i);
+    uint32_t *positions = scan->positions + count;
+    if (within && more)
+        memcpy(positions, within[scan->type].items + at, more * sizeof *positions);
+    for (uint32_t i = 0; !within && i < more; i++)
+        positions[i] = (uint32_t)at + i;
     scan->at += more;
     return count + more;
 }

@@ -7,24 +7,26 @@
 
 static bool add_batch(th_summary *summary, th_names *names, const th_scan *scan) {
     const th_events *events = scan->events;
-    const th_column labels = events->label, durations = events->duration;
+    const th_column durations = events->duration;
     const th_column extras = scan->type == TH_EVENT_REGION ? events->self : events->size;
-    for (size_t i = 0; i < scan->count; i++) {
-        size_t position = scan->positions[i];
-        uint32_t name = th_names_of_label(names, scan->part, scan->type,
-                                          (size_t)th_column_get(&labels, position));
-        if (name >= summary->rows.count &&
-            (name == TH_NO_KEY ||
-             !TH_PUSH(&summary->rows, (th_summary_row){.least = INT64_MAX,
-                                                       .most = -1,
-                                                       .name = names->texts.items[name]})))
+    uint32_t numbers[TH_SCAN_BATCH];
+    if (!th_names_of_batch(names, scan, numbers))
+        return false;
+    for (size_t name = summary->rows.count; name < names->texts.count; name++)
+        if (!TH_PUSH(
+                &summary->rows,
+                (th_summary_row){.least = INT64_MAX, .most = -1, .name = names->texts.items[name]}))
             return false;
-        th_summary_row *row = &summary->rows.items[name];
-        int64_t duration = th_column_get(&durations, position);
+    th_summary_row *rows = summary->rows.items;
+    for (size_t i = 0, count = scan->count; rows && i < count; i++) {
+        th_summary_row *row = &rows[numbers[i]];
+        int64_t duration = th_column_get(&durations, scan->positions[i]);
         row->count++;
         row->total = th_add_saturating(row->total, duration);
-        row->extra = th_add_saturating(row->extra, th_column_get(&extras, position));
-        row->least = TH_MIN(row->least, duration);
+        if (extras.count)
+            row->extra = th_add_saturating(row->extra, th_column_get(&extras, scan->positions[i]));
+        if (duration < row->least)
+            row->least = duration;
         if (duration > row->most) {
             row->most = duration;
             row->longest = th_scan_event(scan, i);
@@ -35,10 +37,11 @@ static bool add_batch(th_summary *summary, th_names *names, const th_scan *scan)
 
 /* A second scan, which puts the durations of each name together. */
 static bool add_spreads(th_summary *summary, th_names *names, const th_selection *selection) {
-    size_t count = 0;
+    enum { AHEAD = 16 };
+    size_t count = AHEAD;
     TH_EACH (row, &summary->rows)
         count += (size_t)row->count;
-    int64_t *durations = malloc((count + 1) * sizeof *durations);
+    int64_t *durations = malloc(count * sizeof *durations);
     int64_t **ends = durations ? malloc((summary->rows.count + 1) * sizeof *ends) : NULL;
     if (!ends) {
         free(durations);
@@ -47,12 +50,15 @@ static bool add_spreads(th_summary *summary, th_names *names, const th_selection
     ends[0] = durations;
     for (size_t name = 0; name < summary->rows.count; name++)
         ends[name + 1] = ends[name] + summary->rows.items[name].count;
-    for (th_scan scan = th_scan_all(selection); th_scan_next(&scan);) {
-        const th_column labels = scan.events->label, own = scan.events->duration;
-        const uint32_t *numbers = th_names_known(names, scan.part, scan.type);
-        for (size_t i = 0; i < scan.count; i++)
-            *ends[numbers[th_column_get(&labels, scan.positions[i])] - 1]++ =
-                th_column_get(&own, scan.positions[i]);
+    uint32_t numbers[TH_SCAN_BATCH];
+    for (th_scan scan = th_scan_all(selection);
+         th_scan_next(&scan) && th_names_of_batch(names, &scan, numbers);) {
+        const th_column own = scan.events->duration;
+        for (size_t i = 0; i < scan.count; i++) {
+            int64_t *end = ends[numbers[i]]++;
+            *end = th_column_get(&own, scan.positions[i]);
+            __builtin_prefetch(end + AHEAD, true); /* there are more streams than the CPU follows */
+        }
     }
     for (size_t name = 0; name < summary->rows.count; name++) {
         th_summary_row *row = &summary->rows.items[name];

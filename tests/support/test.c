@@ -27,6 +27,11 @@ void test_register(const TTest *test, int count) {
     suite_add_tcase(suite, own_case);
 }
 
+void test_assert_contains(const char *text, const char *part, const char *file, int line) {
+    ck_assert_msg(text && strstr(text, part), "%s:%d: \"%s\" is not in \"%.900s\"", file, line,
+                  part, text ? text : "(null)");
+}
+
 const char *test_format(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -25,8 +25,8 @@
                       error.code);                                                                 \
     } while (0)
 
-#define ASSERT_CONTAINS(text, part)                                                                \
-    ck_assert_msg(strstr(text, part), "\"%s\" is not in \"%.900s\"", part, text)
+#define ASSERT_CONTAINS(text, part) test_assert_contains(text, part, __FILE__, __LINE__)
+void test_assert_contains(const char *text, const char *part, const char *file, int line);
 
 void test_register(const TTest *test, int count);
 
