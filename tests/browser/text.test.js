@@ -18,9 +18,11 @@ test('instants are exact, to the resolution asked for', () => {
 
 test('long names keep what tells them apart, and plain ones stay', () => {
   const names = {
-    'void at::native::fill<4, at::Fn<float, c10::Half> >(int, char*)': 'fill<4, Fn<…> >',
+    'void at::native::fill<4, at::Fn<float, c10::Half> >(int, char*)': 'fill<4, Fn<…>>',
     'void (anonymous namespace)::scan(float*) [clone .kd]': 'scan',
     'ncclDevKernel_Generic(ncclDevKernelArgsStorage<4096ul>)': 'ncclDevKernel_Generic',
+    _ZN2ck6kentryILi1ENS_7RmsNormIfEEEEvv: 'kentry<RmsNorm…>',
+    _Z5saxpyifPfS_: 'saxpy',
     'torch/nn/module.py(1501): _call_impl': '_call_impl (module.py:1501)',
   };
   for (const [name, short] of Object.entries(names)) assert.equal(shortName(name), short);

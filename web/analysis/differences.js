@@ -63,7 +63,8 @@ function columns(largest) {
   const changeBar = (delta) => {
     const width = `${(50 * Math.abs(delta)) / (largest || 1)}%`;
     const bar = h('span', 'diverging', styled(h('i', tone(delta)), { width }));
-    return h('span', `metered ${tone(delta)}`, format.change(delta), bar);
+    const matters = Math.abs(delta) >= largest / 100;
+    return h('span', 'metered', bar, h('span', matters ? tone(delta) : 'muted', format.change(delta)));
   };
   /** @type {column.Column['show']} */
   const name = (name, { status }) => h('span', '',

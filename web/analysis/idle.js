@@ -37,7 +37,7 @@ export async function idleGaps(trace, signal) {
         column.duration('duration', 'Length'),
       ],
       sort: '-duration',
-      pageSize: 10,
+      pageSize: 8,
       empty: 'No GPU was idle between two pieces of work',
       open: ({ start, duration, after }) => jumpToArea({ start, end: start + duration }, after),
     }),

@@ -26,8 +26,9 @@ export function overviewView(trace, life) {
   const badge = new Slot('', life).load((signal) => qualityBadge(trace, signal));
   const content = h('div', 'report',
     h('div', 'figures', ...figures(trace), h('span', 'spacer'), badge.element),
-    h('div', 'cards', card('GPU time', gpuTime), card('Top kernels', topKernels),
-      card('Steps', stepsCard), card('Idle gaps', idleGaps)));
+    h('div', 'cards', 
+      h('div', 'stack-of-cards', card('GPU time', gpuTime), card('Steps', stepsCard)),
+      h('div', 'stack-of-cards', card('Top kernels', topKernels), card('Idle gaps', idleGaps))));
   return { element: h('div', 'view scrolls', content) };
 }
 
@@ -60,7 +61,7 @@ function topKernels(trace, signal) {
       column.share('percent', 'Share'),
     ],
     sort: '-total',
-    pageSize: 10,
+    pageSize: 8,
     empty: 'This trace has no kernels',
     open: (row) => jumpToEvent(row.longest),
   });

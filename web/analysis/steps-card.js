@@ -47,7 +47,7 @@ export async function stepsCard(trace, signal) {
       ],
       source: localSource(steps),
       sort: '-duration',
-      pageSize: 6,
+      pageSize: 8,
       empty: 'No such ranges',
       open: (row) => jumpToEvent(row.id),
       csv: () => downloadCsv(trace, 'analysis/ranges/instances', familyFilter(family)),
@@ -64,7 +64,10 @@ export async function stepsCard(trace, signal) {
  */
 function chart(steps, family, isCut) {
   const { slowest, typical } = slowestAndTypical(steps);
-  const perBar = Math.ceil(steps.length / MOST_BARS);
+  // Ranks take each step together, so a bar stands for all of them and shows the slowest.
+  const tracks = new Set(steps.map(({ track }) => track)).size;
+  const ranks = steps.length >= 2 * tracks ? tracks : 1;
+  const perBar = ranks * Math.ceil(steps.length / ranks / MOST_BARS);
   const bars = Array.from({ length: Math.ceil(steps.length / perBar) }, (_, i) => {
     const [step] = steps.slice(i * perBar, (i + 1) * perBar).sort((a, b) => b.duration - a.duration);
     const bar = h('i', {

@@ -63,7 +63,7 @@ export class Drawer {
     const isBrowsing = this.#tab && this.#body.contains(document.activeElement);
     [this.#area, this.#eventId] = [area, id];
     if (isNewArea) this.#filled.clear();
-    if (isNewEvent || !id) this.#panels[0].show(...details(this.#trace, selection));
+    this.#panels[0].show(...details(this.#trace, selection));
 
     if (area && isNewArea && !id) this.#open(this.#tab === 'Events' ? 'Events' : 'Summary');
     else if (id && isNewEvent && !isBrowsing) this.#open('Details');

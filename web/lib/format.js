@@ -55,10 +55,13 @@ export const plural = (value, one, many = `${one}s`) =>
  * A counter's value.
  * @param {number} value
  * @param {string | null} [units]
+ * @param {boolean} [isBrief]
  */
-export function measure(value, units) {
+export function measure(value, units, isBrief = false) {
   if (/^(B|bytes?)$/i.test(units ?? '')) return bytes(value);
-  const digits = Math.abs(value) >= 1e6 ? compact(value) : ROUNDED.format(value);
+  const size = Math.abs(value);
+  const large = isBrief && size >= 1e4 ? compact : count;
+  const digits = size >= 1000 ? large(Math.round(value)) : ROUNDED.format(value);
   return units ? `${digits} ${units}` : digits;
 }
 

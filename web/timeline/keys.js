@@ -10,6 +10,7 @@ const ZOOM_SPEED = 16;
 const PAN_SPEED = 1100;
 /** A tap counts as this many seconds. */
 const TAP = 0.06;
+const SCROLL = 54;
 
 /** @type {Record<string, (scene: Scene, seconds: number) => void>} */
 const MOVES = {
@@ -35,6 +36,8 @@ export function listenToKeys(scene, view, search, signal) {
     '/': search,
     arrowleft: () => stepInLane(scene, -1).catch(toastError),
     arrowright: () => stepInLane(scene, 1).catch(toastError),
+    arrowup: () => scene.panes[1].element.scrollBy(0, -SCROLL),
+    arrowdown: () => scene.panes[1].element.scrollBy(0, SCROLL),
     escape: () => scene.select(undefined, 'stay'),
   };
   /** When each held key last had its effect. @type {Map<string, number>} */
@@ -49,8 +52,9 @@ export function listenToKeys(scene, view, search, signal) {
   };
 
   addEventListener('keydown', (key) => {
-    const isBrowsers = key.altKey && key.key.startsWith('Arrow');
-    if (view.inert || isReserved(key) || isBrowsers) return;
+    if (view.inert || isReserved(key)) return;
+    const isInDrawer = key.target instanceof Element && key.target.closest('.drawer');
+    if (key.key.startsWith('Arrow') && (key.altKey || isInDrawer)) return;
     const command = commands[key.key.toLowerCase()];
     if (command) {
       key.preventDefault();

@@ -54,7 +54,7 @@ export function paintCounter({ surface, viewport, palette }, { row, y }, band) {
     fill(0.25, left, right, yOf(value), yOf(0));
     fill(1, left, right, yOf(value) - 1, yOf(value));
     const previous = i > 0 ? counter.last[i - 1] : value;
-    if (previous !== value && right - left > 3) fill(1, left, left + 1, yOf(previous), yOf(value));
+    if (Math.abs(yOf(previous) - yOf(value)) > 1 && right - left > 3) fill(1, left, left + 1, yOf(previous), yOf(value));
   }
   surface.context.globalAlpha = 1;
 }

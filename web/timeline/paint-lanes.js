@@ -1,5 +1,6 @@
 // Draws events. A lane is worked out as one row of pixels and then stretched to its height, so a
 // frame costs the same whether the lane holds ten events or ten million.
+import * as format from '../lib/format.js';
 import { firstBlock } from './blocks.js';
 import { LANE_HEIGHT } from './tree.js';
 
@@ -7,13 +8,17 @@ import { LANE_HEIGHT } from './tree.js';
 /** @import { Frame } from './plot.js' */
 
 /** @typedef {{ blocks: Blocks, y: number, height: number }} Lane */
+/** @typedef {{ left: number, right: number, count: number }} Crowd merged blocks side by side */
 
 const BAR_HEIGHT = LANE_HEIGHT - 1;
+const TEXT_MIDDLE = LANE_HEIGHT / 2;
 /** The opacity of a block that is all but idle, and of one that the search does not match. */
 const FAINTEST = 0.35;
 const DIMMED = 0.2;
 const NARROWEST_LABEL = 26;
+const NARROWEST_CROWD = 150;
 const LABEL_PADDING = 4;
+const SCOPE = /^(\w+::)+/;
 
 export class LanePainter {
   #rows = /** @type {OffscreenCanvasRenderingContext2D} */ (
@@ -35,16 +40,17 @@ export class LanePainter {
       Object.assign(this.#rows.canvas, { width, height: lanes.length });
     }
     const pixels = new Uint32Array(this.#image.data.buffer).fill(0);
-    const roomy = lanes.map(({ blocks }, i) =>
+    const labels = lanes.map(({ blocks }, i) =>
       rasterize(frame, blocks, pixels.subarray(i * width, (i + 1) * width)));
     this.#rows.putImageData(this.#image, 0, 0);
     context.imageSmoothingEnabled = false;
     lanes.forEach((lane, i) => {
-      const [top, height] = [frame.surface.snap(lane.y), frame.surface.snap(lane.height - 1)];
+      const [top, height] = [lane.y, Math.min(lane.height, BAR_HEIGHT)].map((y) => frame.surface.snap(y));
       context.globalAlpha = 1;
       context.drawImage(this.#rows.canvas, 0, i, width, 1, 0, top, width / ratio, height);
       if (lane.height < LANE_HEIGHT) return;
-      for (const block of roomy[i]) this.#decorate(frame, lane, block);
+      for (const block of labels[i].roomy) this.#decorate(frame, lane, block);
+      for (const crowd of labels[i].crowds) labelCrowd(frame, lane, crowd);
     });
     context.globalAlpha = 1;
   }
@@ -71,13 +77,14 @@ export class LanePainter {
     const room = Math.min(width, viewport.x(blocks.to[block])) - left - 2 * LABEL_PADDING;
     const label = this.#fit(context, name.short, room);
     context.fillStyle = palette.eventText;
-    context.fillText(label, Math.round(left) + LABEL_PADDING, y + BAR_HEIGHT / 2 + 0.5);
+    context.fillText(label, Math.round(left) + LABEL_PADDING, y + TEXT_MIDDLE);
   }
 
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {string} text
    * @param {number} room
+   * @returns {string}
    */
   #fit(context, text, room) {
     /** @param {string} letter */
@@ -92,7 +99,9 @@ export class LanePainter {
     let cut = 0;
     for (const letter of text) {
       used += widthOf(letter);
-      if (used > room) return cut > 1 ? `${text.slice(0, cut)}…` : '';
+      // The end of "aten::mm" says more than its start.
+      if (used > room && SCOPE.test(text)) return this.#fit(context, text.replace(SCOPE, ''), room);
+      if (used > room) return cut > 2 ? `${text.slice(0, cut)}…` : '';
       if (used + widthOf('…') <= room) cut += letter.length;
     }
     return text;
@@ -100,7 +109,7 @@ export class LanePainter {
 }
 
 /**
- * Colours the pixels of one lane. Returns the blocks that have room for a label or a marker.
+ * Colours the pixels of one lane. Returns the blocks and crowds that have room for a label.
  * @param {Frame} frame
  * @param {Blocks} blocks
  * @param {Uint32Array} pixels
@@ -109,6 +118,8 @@ function rasterize({ viewport: { start, end, length }, surface, palette, query }
   const { from, to, busy, count, duration } = blocks;
   const scale = pixels.length / length;
   const roomy = [];
+  /** @type {Crowd[]} */
+  const crowds = [];
   let lastRight = -Infinity;
   for (let i = firstBlock(blocks, start); i < from.length && from[i] <= end; i++) {
     const left = Math.min(pixels.length - 1, Math.max(0, Math.round((from[i] - start) * scale)));
@@ -128,7 +139,27 @@ function rasterize({ viewport: { start, end, length }, surface, palette, query }
 
     const isLoneInstant = busy[i] === 0 && left - lastRight > 6 * surface.ratio;
     if (isLoneInstant || (width >= NARROWEST_LABEL && busy[i] > 0 && !isMerged)) roomy.push(i);
+    if (isMerged) {
+      if (crowds.at(-1)?.right !== lastRight || left - lastRight > 2 * surface.ratio) {
+        crowds.push({ left, right, count: 0 });
+      }
+      const crowd = crowds[crowds.length - 1];
+      crowd.right = right;
+      crowd.count += count[i];
+    }
     lastRight = right;
   }
-  return roomy;
+  const least = NARROWEST_CROWD * surface.ratio;
+  return { roomy, crowds: crowds.filter(({ left, right }) => right - left >= least) };
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Lane} lane
+ * @param {Crowd} crowd
+ */
+function labelCrowd({ surface: { context, ratio }, palette }, { y }, { left, count }) {
+  context.globalAlpha = 0.8;
+  context.fillStyle = palette.eventText;
+  context.fillText(`${format.compact(count)} events`, left / ratio + LABEL_PADDING, y + TEXT_MIDDLE);
 }

@@ -98,29 +98,34 @@ export class Strip {
     });
   }
 
+  /**
+   * @param {number[]} counts
+   * @param {number} tallest
+   * @param {string} color
+   */
+  #drawCounts(counts, tallest, color) {
+    const most = greatest(counts, (count) => count);
+    const width = this.#x(this.#step);
+    counts.forEach((count, i) => {
+      // The root keeps quiet stretches visible beside a burst.
+      const bar = Math.max(1, Math.sqrt(count / most) * tallest);
+      if (count) this.surface.box(color, i * width, this.surface.height - bar, width, bar);
+    });
+  }
+
   /** @param {Palette} palette */
   draw(palette) {
     const { surface } = this;
     const { viewport } = this.#scene;
     const context = surface.begin(palette.font);
     const { width, height } = surface;
-    const totals = this.#host.map((count, i) => count + this.#gpu[i]);
-    const most = greatest(totals, (total) => total);
-    const barWidth = this.#x(this.#step);
-    totals.forEach((total, i) => {
-      if (!total) return;
-      // The root keeps quiet stretches visible beside a burst.
-      const bar = Math.max(1, Math.sqrt(total / most) * (height - 8));
-      const gpu = (bar * this.#gpu[i]) / total;
-      context.globalAlpha = 0.4;
-      if (gpu < bar) surface.box(palette.faint, i * barWidth, height - bar, barWidth, bar - gpu);
-      context.globalAlpha = 0.6;
-      if (gpu) surface.box(palette.accent, i * barWidth, height - gpu, barWidth, gpu);
-    });
+    this.#drawCounts(this.#host, height - 7, palette.line);
+    context.globalAlpha = 0.7;
+    this.#drawCounts(this.#gpu, height / 2, palette.events[0]);
 
     const left = Math.min(this.#x(viewport.start), width - 3);
     const right = Math.max(this.#x(viewport.end), left + 3);
-    context.globalAlpha = 0.55;
+    context.globalAlpha = 0.4;
     surface.box(palette.surface, 0, 0, left, height);
     surface.box(palette.surface, right, 0, width - right, height);
     context.globalAlpha = 1;

@@ -39,11 +39,11 @@ export const text = maker('text', String);
 export const name = maker('wide', eventName);
 export const count = maker('number', format.count);
 export const duration = maker('number', format.duration);
-export const change = maker('number', format.change);
+export const change = maker('number', (value) => (value ? format.change(value) : h('span', 'faint', '0')));
 export const bytes = maker('number', format.bytes);
 export const bandwidth = maker('number', format.bandwidth);
 export const time = maker('number', (value) => format.instant(value));
 export const share = maker('number', (percent) => {
   const bar = h('span', 'meter', styled(h('i'), { width: `${percent}%` }));
-  return h('span', 'metered', format.percent(percent), bar);
+  return h('span', 'metered', bar, h('span', '', format.percent(percent)));
 });
