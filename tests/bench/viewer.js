@@ -8,7 +8,7 @@ import { launchBrowser } from '../browser/support/browser.js';
 import { startServer, WRITE_TOKEN } from '../browser/support/server.js';
 import { Viewer } from '../browser/support/viewer.js';
 
-/** The shares of the trace that are looked at, each twice. */
+/** The shares of the trace that are looked at, in the top rows and in the middle ones. */
 const ZOOMS = [1, 0.1, 0.01, 0.001, 0.0001];
 const FRAMES = 30;
 const MEBIBYTE = 2 ** 20;
@@ -65,30 +65,33 @@ async function measure(browser, server, trace) {
     const { pathname, searchParams } = new URL(request.url());
     if (pathname.endsWith('/timeline')) queries.push(searchParams);
   });
-  const frames = ZOOMS.map(() => []);
+  const frames = {};
   let heap = 0;
-  for (const position of [0.3, 0.7]) {
-    for (const [i, share] of ZOOMS.entries()) {
-      const start = Math.round(duration * (1 - share) * position);
+  const seen = new Set();
+  for (const [rows, position] of [['top', 0], ['middle', 0.5]]) {
+    const scroll = (pane, share) => (pane.scrollTop = pane.scrollHeight * share);
+    await page.getByRole('group', { name: 'Tracks', exact: true }).evaluate(scroll, position);
+    for (const share of ZOOMS) {
+      const start = Math.round(duration * (1 - share) * 0.4);
       await viewer.openTimeline({ trace, start, end: start + Math.round(duration * share) });
-      frames[i].push(...(await page.evaluate(pan, FRAMES)));
+      frames[`${rows} ${share}`] = round(median(await page.evaluate(pan, FRAMES)));
       const { usedSize, backingStorageSize = 0 } = await devtools.send('Runtime.getHeapUsage');
       heap = Math.max(heap, usedSize + backingStorageSize);
     }
+    for (const id of await page.evaluate(tracksOnScreen)) seen.add(id);
   }
 
-  const visible = await page.evaluate(tracksOnScreen);
   const fetched = new Set(queries.flatMap((query) => query.get('track').split(',')));
   await page.close();
   return {
     events: Object.values(counts).reduce((sum, count) => sum + count),
-    frame_ms: round(mean(frames.map(median))),
-    frame_ms_by_zoom: Object.fromEntries(ZOOMS.map((share, i) => [share, round(median(frames[i]))])),
+    frame_ms: round(mean(Object.values(frames))),
+    frame_ms_by_rows_and_zoom: frames,
     peak_heap_mib: round(heap / MEBIBYTE),
     tracks: tracks.total,
-    tracks_on_screen: visible.length,
+    tracks_seen: seen.size,
     tracks_fetched: fetched.size,
-    tracks_fetched_off_screen: [...fetched].filter((id) => !visible.includes(id)).length,
+    tracks_fetched_off_screen: [...fetched].filter((id) => !seen.has(id)).length,
     lanes_fetched: [...new Set(queries.map((query) => query.get('lanes')))],
     requests: queries.length,
   };

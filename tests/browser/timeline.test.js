@@ -12,12 +12,14 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await viewer.openTimeline(JOB);
     assert.equal(await viewer.ink(await viewer.point('compute', 33000)), 255);
     assert.equal(await viewer.ink(await viewer.point('compute', 41500)), 0);
+    assert.equal(await viewer.ink(await viewer.point('power', 12000)), 0, '300 W is low');
+    assert.ok((await viewer.ink(await viewer.point('power', 33000))) > 0, '700 W is high');
     assert.ok(await viewer.plot.evaluate((canvas) => canvas.width === 2 * canvas.clientWidth));
     const picture = () => viewer.plot.evaluate((canvas) => canvas.toDataURL());
     const light = await picture();
     await viewer.button('Switch between light and dark').click();
     await eventually(async () => assert.ok((await picture()) !== light));
-  }, { deviceScaleFactor: 2 });
+  }, { screen: { deviceScaleFactor: 2 } });
 
   test('keys, the wheel, drags and the strip move the window', async ({ viewer, page }) => {
     await viewer.openTimeline(JOB);
@@ -62,7 +64,7 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await touch('touchMove', -100, 100);
     await touch('touchEnd');
     await viewer.windowWhere(({ length }) => near(length, 25000, 500));
-  }, { hasTouch: true });
+  }, { screen: { hasTouch: true } });
 
   test('a merged block tells its count, and parts into single nanoseconds', async ({ viewer, page }) => {
     await viewer.openTimeline({ trace: 'burst', start: 0, end: 1000000 });

@@ -67,7 +67,7 @@ function columns(largest) {
     return h('span', 'metered', bar, h('span', matters ? tone(delta) : 'muted', format.change(delta)));
   };
   /** @type {column.Column['show']} */
-  const name = (name, { status }) => h('span', '',
+  const name = (name, { status }) => h('span', 'name',
     (status === 'added' || status === 'removed') && h('span', 'badge lead', status),
     column.eventName(name));
   return [

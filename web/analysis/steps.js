@@ -11,7 +11,7 @@ import { dropdown } from '../ui/controls.js';
  */
 
 const MOST_FAMILIES = 100;
-const MOST_STEPS = 20000;
+const MOST_STEPS = 50000;
 
 /**
  * The likeliest first: those named like steps, then those that repeat, then the longest.

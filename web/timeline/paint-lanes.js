@@ -2,6 +2,7 @@
 // frame costs the same whether the lane holds ten events or ten million.
 import * as format from '../lib/format.js';
 import { firstBlock } from './blocks.js';
+import { Raster, withOpacity } from './raster.js';
 import { LANE_HEIGHT } from './tree.js';
 
 /** @import { Blocks } from './blocks.js' */
@@ -21,10 +22,7 @@ const LABEL_PADDING = 4;
 const SCOPE = /^(\w+::)+/;
 
 export class LanePainter {
-  #rows = /** @type {OffscreenCanvasRenderingContext2D} */ (
-    new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })
-  );
-  #image = new ImageData(1, 1);
+  #raster = new Raster();
   /** @type {Map<string, number>} */
   #letterWidths = new Map();
 
@@ -35,19 +33,14 @@ export class LanePainter {
   paint(frame, lanes) {
     const { context, element: { width }, ratio } = frame.surface;
     if (!lanes.length || !width) return;
-    if (this.#image.width !== width || this.#image.height < lanes.length) {
-      this.#image = new ImageData(width, lanes.length);
-      Object.assign(this.#rows.canvas, { width, height: lanes.length });
-    }
-    const pixels = new Uint32Array(this.#image.data.buffer).fill(0);
+    const pixels = this.#raster.begin(width, lanes.length);
     const labels = lanes.map(({ blocks }, i) =>
       rasterize(frame, blocks, pixels.subarray(i * width, (i + 1) * width)));
-    this.#rows.putImageData(this.#image, 0, 0);
-    context.imageSmoothingEnabled = false;
+    const rows = this.#raster.finish();
     lanes.forEach((lane, i) => {
       const [top, height] = [lane.y, Math.min(lane.height, BAR_HEIGHT)].map((y) => frame.surface.snap(y));
       context.globalAlpha = 1;
-      context.drawImage(this.#rows.canvas, 0, i, width, 1, 0, top, width / ratio, height);
+      context.drawImage(rows, 0, i, width, 1, 0, top, width / ratio, height);
       if (lane.height < LANE_HEIGHT) return;
       for (const block of labels[i].roomy) this.#decorate(frame, lane, block);
       for (const crowd of labels[i].crowds) labelCrowd(frame, lane, crowd);
@@ -132,10 +125,10 @@ function rasterize({ viewport: { start, end, length }, surface, palette, query }
     const floor = count[i] > 1 ? FAINTEST : 2 * FAINTEST;
     const opacity = query && !name.includes(query) ? DIMMED : floor + (1 - floor) * coverage;
     const color = palette.eventPixels[name.color];
-    const pixel = color | ((opacity * 255) << 24);
+    const pixel = withOpacity(color, opacity);
     for (let x = left; x < right; x++) pixels[x] = pixel;
     // A paler last pixel parts an event from a neighbour of the same colour.
-    if (width > 4 && !isMerged && to[i] < end) pixels[right - 1] = color | ((opacity * 70) << 24);
+    if (width > 4 && !isMerged && to[i] < end) pixels[right - 1] = withOpacity(color, opacity / 4);
 
     const isLoneInstant = busy[i] === 0 && left - lastRight > 6 * surface.ratio;
     if (isLoneInstant || (width >= NARROWEST_LABEL && busy[i] > 0 && !isMerged)) roomy.push(i);

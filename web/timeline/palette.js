@@ -25,7 +25,7 @@ export function readPalette() {
     faint: color('faint'),
     accent: color('accent'),
     wash: color('wash'),
-    counter: color('counter'),
+    counterPixel: pixel('counter'),
     eventText: color('event-text'),
     events: events.map(color),
     eventPixels: events.map(pixel),

@@ -1,7 +1,7 @@
 // The canvas behind the panes: draws a frame, and tells what lies at a point.
 import { isCounter } from '../api/trace.js';
 import { nearestBlock } from './blocks.js';
-import { paintCounter } from './paint-counter.js';
+import { CounterPainter } from './paint-counter.js';
 import { LanePainter } from './paint-lanes.js';
 import { paintArea, paintArrows, paintOutline } from './paint-selection.js';
 import { ticks } from './ruler.js';
@@ -34,6 +34,7 @@ const REACH = 4;
 export class Plot {
   surface = new Surface();
   #lanes = new LanePainter();
+  #counters = new CounterPainter();
   #scene;
 
   /** @param {Scene} scene */
@@ -119,7 +120,7 @@ export class Plot {
     for (const placed of pane.placed) {
       const { track } = placed.row;
       if (!track) continue;
-      if (isCounter(track)) paintCounter(frame, placed, loader.counter(track.id));
+      if (isCounter(track)) this.#counters.paint(frame, placed, loader.counter(track.id));
       for (let lane = placed.firstLane; lane <= placed.lastLane; lane++) {
         const blocks = loader.blocks(track.id, lane);
         if (blocks) lanes.push({ blocks, ...laneBox(placed, lane) });

@@ -20,6 +20,7 @@ export class Surface {
     }
     context.setTransform(this.ratio, 0, 0, this.ratio, 0, 0);
     context.clearRect(0, 0, this.width + 1, this.height + 1);
+    context.imageSmoothingEnabled = false;
     context.font = font;
     context.textRendering = 'optimizeSpeed'; // no ligatures: names show as they are spelled
     context.textBaseline = 'middle';

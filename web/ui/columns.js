@@ -24,9 +24,13 @@ export function swatch(name) {
   return styled(h('i', 'swatch'), { background });
 }
 
-/** @param {string} name */
-export const eventName = (name) =>
-  h('span', { title: name.slice(0, 1000) }, swatch(name), shortName(name));
+/** A long name gives way in its middle, since variants differ at the end. @param {string} name */
+export function eventName(name) {
+  const short = shortName(name);
+  const cut = short.length > 40 ? short.length - 8 : short.length;
+  const parts = [short.slice(0, cut), short.slice(cut)].filter(Boolean);
+  return h('span', { class: 'name', title: name.slice(0, 1000) }, swatch(name), ...parts.map((part) => h('span', '', part)));
+}
 
 /**
  * @param {Column['kind']} kind

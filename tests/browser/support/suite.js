@@ -1,4 +1,4 @@
-// A server and a browser for the tests of one file, and a fresh page for each test.
+// A server and a browser for the tests of one file.
 import assert from 'node:assert/strict';
 import { after, before, describe, it } from 'node:test';
 import { launchBrowser } from './browser.js';
@@ -13,20 +13,33 @@ export function suite(name, { traces = {}, basePath }, define) {
   let server;
   let browser;
 
-  async function run(body, { token = WRITE_TOKEN, ...options } = {}) {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
-    const page = await context.newPage();
-    const faults = [];
+  /** Tests share a tab unless they need a special screen: a new one costs more than most tests. */
+  let tab;
+  const faults = [];
+
+  async function openTab(screen) {
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...screen });
     page.setDefaultTimeout(PATIENCE);
     page.on('pageerror', (error) => faults.push(error.stack));
     page.on('dialog', (dialog) => faults.push(`alert: ${dialog.message()}`) && dialog.dismiss());
     page.on('console', (line) => /Content.Security/.test(line.text()) && faults.push(line.text()));
     page.on('request', (request) => request.url().startsWith(server.url) || faults.push(request.url()));
+    return page;
+  }
+
+  async function forget(page) {
+    await page.unrouteAll();
+    await page.goto(`${server.url}healthz`);
+    await page.evaluate(() => localStorage.clear());
+  }
+
+  async function run(body, { token = WRITE_TOKEN, screen } = {}) {
+    const page = screen ? await openTab(screen) : (tab ??= await openTab());
     try {
       await body({ viewer: new Viewer(page, server.url, token), page, server });
     } finally {
-      await context.close();
-      assert.deepEqual(faults, []);
+      await (screen ? page.close() : forget(page));
+      assert.deepEqual(faults.splice(0), []);
     }
   }
 
