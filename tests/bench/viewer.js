@@ -21,12 +21,13 @@ const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1]
 function timeFrames() {
   const request = (window.untimedFrame = requestAnimationFrame.bind(window));
   window.frameTimes = [];
-  window.requestAnimationFrame = (draw) => request((now) => {
-    const start = performance.now();
-    draw(now);
-    document.querySelector('.tracks > canvas')?.getContext('2d').getImageData(0, 0, 1, 1);
-    window.frameTimes.push(performance.now() - start);
-  });
+  window.requestAnimationFrame = (draw) =>
+    request((now) => {
+      const start = performance.now();
+      draw(now);
+      document.querySelector('.tracks > canvas')?.getContext('2d').getImageData(0, 0, 1, 1);
+      window.frameTimes.push(performance.now() - start);
+    });
 }
 
 /** Runs in the page. Pans to and fro, one step for each frame. */
@@ -68,7 +69,10 @@ async function measure(browser, server, trace) {
   const frames = {};
   let heap = 0;
   const seen = new Set();
-  for (const [rows, position] of [['top', 0], ['middle', 0.5]]) {
+  for (const [rows, position] of [
+    ['top', 0],
+    ['middle', 0.5],
+  ]) {
     const scroll = (pane, share) => (pane.scrollTop = pane.scrollHeight * share);
     await page.getByRole('group', { name: 'Tracks', exact: true }).evaluate(scroll, position);
     for (const share of ZOOMS) {
@@ -108,7 +112,9 @@ try {
   browser = await launchBrowser();
   const small = await measure(browser, server, basename(paths[0]));
   const large = await measure(browser, server, basename(paths[1]));
-  console.log(JSON.stringify({ frame_ratio: round(large.frame_ms / small.frame_ms), small, large }));
+  console.log(
+    JSON.stringify({ frame_ratio: round(large.frame_ms / small.frame_ms), small, large }),
+  );
 } finally {
   await browser?.close();
   await server.stop();

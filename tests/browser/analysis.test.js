@@ -55,7 +55,10 @@ suite('analysis', { traces }, (test) => {
     await shows(viewer.rows('Kernels').first(), /1\.00 us → 1\.50 us/);
   });
 
-  test('SQL rows are exact and lead to their events, and errors are told', async ({ viewer, page }) => {
+  test('SQL rows are exact and lead to their events, and errors are told', async ({
+    viewer,
+    page,
+  }) => {
     await viewer.open({ trace: 'job', view: 'sql' });
     await viewer.button('Run').click();
     await shows(viewer.rows('Result').first(), /1751410836000023001/);
@@ -64,7 +67,10 @@ suite('analysis', { traces }, (test) => {
     await page.goBack();
     const examples = page.getByLabel('Examples');
     for (const label of (await examples.locator('option').allInnerTexts()).slice(1)) {
-      const [reply] = await Promise.all([page.waitForResponse(/sql$/), examples.selectOption({ label })]);
+      const [reply] = await Promise.all([
+        page.waitForResponse(/sql$/),
+        examples.selectOption({ label }),
+      ]);
       assert.equal(reply.status(), 200, label);
     }
     await runSql(page, 'SELECT * FROM nowhere');
@@ -98,7 +104,11 @@ suite('analysis', { traces }, (test) => {
     await isText(page.locator('.stack'));
     await page.getByLabel('Search events').fill(HOSTILE);
     await shows(page.getByLabel('Matches'), /^3 matches/);
-    for (const [tab, table] of [['Events', 'Events'], ['Overview', 'Top kernels'], ['Compare', 'Kernels']]) {
+    for (const [tab, table] of [
+      ['Events', 'Events'],
+      ['Overview', 'Top kernels'],
+      ['Compare', 'Kernels'],
+    ]) {
       await viewer.button(tab).click();
       await isText(viewer.rows(table));
     }

@@ -6,7 +6,9 @@ import { empty, job } from './support/traces.js';
 import { eventually, shows } from './support/viewer.js';
 
 const choose = (page, name, text) =>
-  page.locator('input[type=file]').setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+  page
+    .locator('input[type=file]')
+    .setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 
 suite('start page', { basePath: '/tools/hub' }, (test) => {
   test('an empty server says what to do, and takes a dropped file', async ({ viewer, page }) => {
@@ -24,7 +26,11 @@ suite('start page', { basePath: '/tools/hub' }, (test) => {
     await shows(viewer.rows('Traces'), /my_job\.ndjson\s+Ready\s+[\d.]+ KiB/);
   });
 
-  test('an upload takes a schema, and replaces only when asked', async ({ viewer, page, server }) => {
+  test('an upload takes a schema, and replaces only when asked', async ({
+    viewer,
+    page,
+    server,
+  }) => {
     await server.upload('taken', job());
     await viewer.open();
     await page.getByRole('combobox', { name: 'Schema' }).selectOption('4.0.0');
@@ -85,22 +91,33 @@ suite('start page', { basePath: '/tools/hub' }, (test) => {
     await page.getByRole('heading', { name: 'Traces' }).waitFor();
   });
 
-  test('a missing token is asked for until it is right', async ({ viewer, page, server }) => {
-    await server.upload('private', job());
-    await viewer.open({ trace: 'private' });
-    const field = page.getByRole('dialog').getByLabel('Token');
-    await field.fill('wrong');
-    await field.press('Enter');
-    await shows(page.getByRole('alert'), /did not accept/);
-    await field.fill(`${viewer.url}#token=${WRITE_TOKEN}`);
-    await field.press('Enter');
-    await viewer.head('compute').waitFor();
-  }, { token: null });
+  test(
+    'a missing token is asked for until it is right',
+    async ({ viewer, page, server }) => {
+      await server.upload('private', job());
+      await viewer.open({ trace: 'private' });
+      const field = page.getByRole('dialog').getByLabel('Token');
+      await field.fill('wrong');
+      await field.press('Enter');
+      await shows(page.getByRole('alert'), /did not accept/);
+      await field.fill(`${viewer.url}#token=${WRITE_TOKEN}`);
+      await field.press('Enter');
+      await viewer.head('compute').waitFor();
+    },
+    { token: null },
+  );
 
-  test('a read token is offered nothing that it cannot do', async ({ viewer, page, server }) => {
-    await server.upload('readable', empty());
-    await viewer.open();
-    await page.getByRole('link', { name: 'readable' }).waitFor();
-    assert.equal(await page.getByRole('button', { name: /Delete|Choose files|one run/ }).count(), 0);
-  }, { token: READ_TOKEN });
+  test(
+    'a read token is offered nothing that it cannot do',
+    async ({ viewer, page, server }) => {
+      await server.upload('readable', empty());
+      await viewer.open();
+      await page.getByRole('link', { name: 'readable' }).waitFor();
+      assert.equal(
+        await page.getByRole('button', { name: /Delete|Choose files|one run/ }).count(),
+        0,
+      );
+    },
+    { token: READ_TOKEN },
+  );
 });

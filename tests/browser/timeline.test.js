@@ -8,18 +8,22 @@ const TIMELINE = /\/timeline\?/;
 const near = (a, b, slack) => Math.abs(a - b) <= slack;
 
 suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, (test) => {
-  test('events are drawn where they are, sharply, in both themes', async ({ viewer, page }) => {
-    await viewer.openTimeline(JOB);
-    assert.equal(await viewer.ink(await viewer.point('compute', 33000)), 255);
-    assert.equal(await viewer.ink(await viewer.point('compute', 41500)), 0);
-    assert.equal(await viewer.ink(await viewer.point('power', 12000)), 0, '300 W is low');
-    assert.ok((await viewer.ink(await viewer.point('power', 33000))) > 0, '700 W is high');
-    assert.ok(await viewer.plot.evaluate((canvas) => canvas.width === 2 * canvas.clientWidth));
-    const picture = () => viewer.plot.evaluate((canvas) => canvas.toDataURL());
-    const light = await picture();
-    await viewer.button('Switch between light and dark').click();
-    await eventually(async () => assert.ok((await picture()) !== light));
-  }, { screen: { deviceScaleFactor: 2 } });
+  test(
+    'events are drawn where they are, sharply, in both themes',
+    async ({ viewer }) => {
+      await viewer.openTimeline(JOB);
+      assert.equal(await viewer.ink(await viewer.point('compute', 33000)), 255);
+      assert.equal(await viewer.ink(await viewer.point('compute', 41500)), 0);
+      assert.equal(await viewer.ink(await viewer.point('power', 12000)), 0, '300 W is low');
+      assert.ok((await viewer.ink(await viewer.point('power', 33000))) > 0, '700 W is high');
+      assert.ok(await viewer.plot.evaluate((canvas) => canvas.width === 2 * canvas.clientWidth));
+      const picture = () => viewer.plot.evaluate((canvas) => canvas.toDataURL());
+      const light = await picture();
+      await viewer.button('Switch between light and dark').click();
+      await eventually(async () => assert.ok((await picture()) !== light));
+    },
+    { screen: { deviceScaleFactor: 2 } },
+  );
 
   test('keys, the wheel, drags and the strip move the window', async ({ viewer, page }) => {
     await viewer.openTimeline(JOB);
@@ -53,20 +57,29 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await viewer.windowWhere(({ start, end }) => near(start, 35000, 99) && near(end, 45000, 99));
   });
 
-  test('two fingers pinch', async ({ viewer, page }) => {
-    await viewer.openTimeline(JOB);
-    const [x, y] = await viewer.point('compute', 25000);
-    const input = await page.context().newCDPSession(page);
-    const touch = (type, ...offsets) => input.send('Input.dispatchTouchEvent', {
-      type, touchPoints: offsets.map((offset, id) => ({ id, x: x + offset, y })),
-    });
-    await touch('touchStart', -50, 50);
-    await touch('touchMove', -100, 100);
-    await touch('touchEnd');
-    await viewer.windowWhere(({ length }) => near(length, 25000, 500));
-  }, { screen: { hasTouch: true } });
+  test(
+    'two fingers pinch',
+    async ({ viewer, page }) => {
+      await viewer.openTimeline(JOB);
+      const [x, y] = await viewer.point('compute', 25000);
+      const input = await page.context().newCDPSession(page);
+      const touch = (type, ...offsets) =>
+        input.send('Input.dispatchTouchEvent', {
+          type,
+          touchPoints: offsets.map((offset, id) => ({ id, x: x + offset, y })),
+        });
+      await touch('touchStart', -50, 50);
+      await touch('touchMove', -100, 100);
+      await touch('touchEnd');
+      await viewer.windowWhere(({ length }) => near(length, 25000, 500));
+    },
+    { screen: { hasTouch: true } },
+  );
 
-  test('a merged block tells its count, and parts into single nanoseconds', async ({ viewer, page }) => {
+  test('a merged block tells its count, and parts into single nanoseconds', async ({
+    viewer,
+    page,
+  }) => {
     await viewer.openTimeline({ trace: 'burst', start: 0, end: 1000000 });
     const block = await viewer.point('compute', 501400);
     assert.ok(near(await viewer.ink(block), 120, 40), 'it is drawn as mostly idle');
@@ -77,7 +90,10 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await shows(viewer.drawer, /tiny_1\b[^]*500\.002 us\s+Duration\s+1 ns/);
   });
 
-  test('tips tell of events and counters, and a click fills the drawer', async ({ viewer, page }) => {
+  test('tips tell of events and counters, and a click fills the drawer', async ({
+    viewer,
+    page,
+  }) => {
     await viewer.openTimeline(JOB);
     await page.mouse.move(...(await viewer.point('compute', 30000)));
     await shows(page.getByRole('tooltip'), /^gemm<float, 128>\s+13\.0 us/);
@@ -90,14 +106,19 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await viewer.drag([600, y], [600, y - 100]);
     assert.ok(near((await viewer.drawer.boundingBox()).height, height + 100, 2));
     await page.keyboard.press('f');
-    await viewer.windowWhere(({ start, end, length }) => start < 20500 && end > 21500 && length < 3000);
+    await viewer.windowWhere(
+      ({ start, end, length }) => start < 20500 && end > 21500 && length < 3000,
+    );
     await page.keyboard.press('Escape');
     await viewer.selected.waitFor({ state: 'hidden' });
   });
 
   test('flows are drawn and followed, on queues and on streams', async ({ viewer, page }) => {
     await viewer.openTimeline(JOB);
-    for (const [mode, track] of [['Queues', 'compute'], ['Streams', 'default stream']]) {
+    for (const [mode, track] of [
+      ['Queues', 'compute'],
+      ['Streams', 'default stream'],
+    ]) {
       await viewer.button(mode).click();
       await viewer.drawn();
       const arrowhead = await viewer.point(track, 22850);
@@ -116,7 +137,10 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await shows(viewer.drawer, /Correlated events \(250\)[^]*Arrows lead to the first 50/);
   });
 
-  test('search covers the whole trace, and the keyboard alone selects', async ({ viewer, page }) => {
+  test('search covers the whole trace, and the keyboard alone selects', async ({
+    viewer,
+    page,
+  }) => {
     await viewer.openTimeline({ trace: 'job', start: 0, end: 5000 });
     await page.keyboard.press('/');
     await page.keyboard.type('SOFTMAX');
@@ -147,7 +171,9 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await shows(rows.first(), /^softmax\s+2\s+3\.00 us/);
     assert.match(String((await viewer.download(viewer.button('CSV'))).bytes), /softmax,2,3000/);
     await rows.last().click();
-    await viewer.windowWhere(({ start, end, length }) => start < 23000 && end > 36000 && length < 30000);
+    await viewer.windowWhere(
+      ({ start, end, length }) => start < 23000 && end > 36000 && length < 30000,
+    );
     assert.equal(await rows.count(), 2);
   });
 
@@ -193,15 +219,23 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await viewer.head('power').waitFor();
   });
 
-  test('of 10,000 tracks and 500 lanes, only those on screen are fetched', async ({ viewer, page }) => {
+  test('of 10,000 tracks and 500 lanes, only those on screen are fetched', async ({
+    viewer,
+    page,
+  }) => {
     await viewer.openTimeline({ trace: 'sprawl', start: 0, end: 100000 });
     const asked = [];
-    page.on('request', (request) => TIMELINE.test(request.url()) && asked.push(new URL(request.url()).searchParams));
+    page.on(
+      'request',
+      (request) => TIMELINE.test(request.url()) && asked.push(new URL(request.url()).searchParams),
+    );
     await viewer.button('Expand 500 lanes').click();
     await viewer.button('Zoom in (W)').click();
     await viewer.drawn();
     assert.ok(asked.length && asked.every((query) => parseInt(query.get('lanes')) < 48));
-    await page.getByRole('group', { name: 'Tracks', exact: true }).evaluate((pane) => (pane.scrollTop = 1e9));
+    await page
+      .getByRole('group', { name: 'Tracks', exact: true })
+      .evaluate((pane) => (pane.scrollTop = 1e9));
     await viewer.head('worker-10999').waitFor();
     await viewer.drawn();
     assert.ok(asked.flatMap((query) => query.get('track').split(',')).length < 50);

@@ -24,9 +24,13 @@ const MOST_OPTIONS = 500;
  * @returns {View}
  */
 export function compareView(trace, life) {
-  const modes = [{ value: 'steps', label: 'Two steps' }, { value: 'traces', label: 'Two traces' }];
+  const modes = [
+    { value: 'steps', label: 'Two steps' },
+    { value: 'traces', label: 'Two traces' },
+  ];
   const mode = segments('What to compare', modes, (value) =>
-    go({ base: value === 'traces' ? trace.id : undefined }));
+    go({ base: value === 'traces' ? trace.id : undefined }),
+  );
   const controls = h('div', 'choices');
   const result = new Slot('', life);
   let shown = '';

@@ -21,25 +21,27 @@ const tone = (delta) => (delta > 0 ? 'bad' : delta < 0 ? 'good' : 'muted');
  * @param {AbortSignal} signal
  */
 export async function differences(trace, parameters, signal) {
-  const cards = await Promise.all(['kernels', 'regions'].map(async (kind) => {
-    /** @type {List} */
-    const list = await trace.get(`diff/${kind}`, { ...parameters, limit: MOST_ROWS }, signal);
-    const label = format.words(kind);
-    // Regions nest, so their sum would mean nothing.
-    const isSummed = kind === 'kernels' && list.total > 0 && list.total === list.items.length;
-    const table = new Table({
-      label,
-      tools: [h('h2', '', label), isSummed && totals(list.items)],
-      columns: columns(greatest(list.items, (row) => Math.abs(row.delta_total))),
-      source: localSource(list.items),
-      pageSize: 10,
-      empty: `Neither side has ${kind}`,
-      open: ({ longest, base_longest }) =>
-        longest ? jumpToEvent(longest) : jumpToEvent(base_longest, String(parameters.base)),
-      csv: () => downloadCsv(trace, `diff/${kind}`, parameters),
-    });
-    return h('section', 'card', table.element);
-  }));
+  const cards = await Promise.all(
+    ['kernels', 'regions'].map(async (kind) => {
+      /** @type {List} */
+      const list = await trace.get(`diff/${kind}`, { ...parameters, limit: MOST_ROWS }, signal);
+      const label = format.words(kind);
+      // Regions nest, so their sum would mean nothing.
+      const isSummed = kind === 'kernels' && list.total > 0 && list.total === list.items.length;
+      const table = new Table({
+        label,
+        tools: [h('h2', '', label), isSummed && totals(list.items)],
+        columns: columns(greatest(list.items, (row) => Math.abs(row.delta_total))),
+        source: localSource(list.items),
+        pageSize: 10,
+        empty: `Neither side has ${kind}`,
+        open: ({ longest, base_longest }) =>
+          longest ? jumpToEvent(longest) : jumpToEvent(base_longest, String(parameters.base)),
+        csv: () => downloadCsv(trace, `diff/${kind}`, parameters),
+      });
+      return h('section', 'card', table.element);
+    }),
+  );
   return h('div', 'stack-of-cards', ...cards);
 }
 
@@ -47,8 +49,12 @@ export async function differences(trace, parameters, signal) {
 function totals(rows) {
   const [before, after] = [sum(rows, (row) => row.base_total), sum(rows, (row) => row.total)];
   const share = before ? ` (${format.percent((100 * Math.abs(after - before)) / before)})` : '';
-  return h('p', '', h('span', 'muted', `${format.duration(before)} → ${format.duration(after)} `),
-    h('strong', tone(after - before), format.change(after - before), share));
+  return h(
+    'p',
+    '',
+    h('span', 'muted', `${format.duration(before)} → ${format.duration(after)} `),
+    h('strong', tone(after - before), format.change(after - before), share),
+  );
 }
 
 /** @param {number} largest of the changes */
@@ -64,12 +70,21 @@ function columns(largest) {
     const width = `${(50 * Math.abs(delta)) / (largest || 1)}%`;
     const bar = h('span', 'diverging', styled(h('i', tone(delta)), { width }));
     const matters = Math.abs(delta) >= largest / 100;
-    return h('span', 'metered', bar, h('span', matters ? tone(delta) : 'muted', format.change(delta)));
+    return h(
+      'span',
+      'metered',
+      bar,
+      h('span', matters ? tone(delta) : 'muted', format.change(delta)),
+    );
   };
   /** @type {column.Column['show']} */
-  const name = (name, { status }) => h('span', 'name',
-    (status === 'added' || status === 'removed') && h('span', 'badge lead', status),
-    column.eventName(name));
+  const name = (name, { status }) =>
+    h(
+      'span',
+      'name',
+      (status === 'added' || status === 'removed') && h('span', 'badge lead', status),
+      column.eventName(name),
+    );
   return [
     column.name('name', 'Name', { show: name }),
     column.change('delta_total', 'Change', { show: changeBar }),

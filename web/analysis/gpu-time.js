@@ -36,7 +36,13 @@ export async function gpuTime(trace, signal) {
     tools: [h('h2', '', 'GPU time')],
     columns: [
       column.text('label', 'GPU'),
-      { key: 'compute', label: 'Breakdown', kind: 'wide', unsorted: true, show: (_, row) => bar(row) },
+      {
+        key: 'compute',
+        label: 'Breakdown',
+        kind: 'wide',
+        unsorted: true,
+        show: (_, row) => bar(row),
+      },
       column.share('busy', 'Busy', { show: format.percent }),
       column.duration('span', 'Span', { hint: 'From its first work to its last' }),
     ],
@@ -51,19 +57,33 @@ export async function gpuTime(trace, signal) {
 
 /** @param {Row} row */
 function bar(row) {
-  return h('div', 'stacked', ...PARTS.filter(({ key }) => row[key] > 0).map(({ key, label }) => {
-    const share = (100 * row[key]) / row.span;
-    const title = `${label}: ${format.duration(row[key])}, ${format.percent(share)}`;
-    return styled(h('i', { class: key, title }), { flexGrow: String(share) });
-  }));
+  return h(
+    'div',
+    'stacked',
+    ...PARTS.filter(({ key }) => row[key] > 0).map(({ key, label }) => {
+      const share = (100 * row[key]) / row.span;
+      const title = `${label}: ${format.duration(row[key])}, ${format.percent(share)}`;
+      return styled(h('i', { class: key, title }), { flexGrow: String(share) });
+    }),
+  );
 }
 
 /** @param {Row[]} rows */
 function legend(rows) {
   const span = sum(rows, (row) => row.span) || 1;
-  return h('div', 'legend', ...PARTS.map(({ key, label, hint }) =>
-    h('p', { title: hint }, h('i', `swatch ${key}`), h('span', 'muted', label),
-      h('strong', '', format.percent((100 * sum(rows, (row) => row[key])) / span)))));
+  return h(
+    'div',
+    'legend',
+    ...PARTS.map(({ key, label, hint }) =>
+      h(
+        'p',
+        { title: hint },
+        h('i', `swatch ${key}`),
+        h('span', 'muted', label),
+        h('strong', '', format.percent((100 * sum(rows, (row) => row[key])) / span)),
+      ),
+    ),
+  );
 }
 
 /**

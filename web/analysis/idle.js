@@ -43,8 +43,16 @@ export async function idleGaps(trace, signal) {
     }),
     trace.get('analysis/idle', { group: 'cause' }, signal),
   ]);
-  const totals = causes.items.filter(({ count }) => count > 0).map(({ cause, total, percent }) =>
-    h('p', '', causeBadge(cause), h('strong', '', format.duration(total)),
-      h('span', 'muted', format.percent(percent))));
+  const totals = causes.items
+    .filter(({ count }) => count > 0)
+    .map(({ cause, total, percent }) =>
+      h(
+        'p',
+        '',
+        causeBadge(cause),
+        h('strong', '', format.duration(total)),
+        h('span', 'muted', format.percent(percent)),
+      ),
+    );
   return [table, totals.length > 0 && h('div', 'legend', ...totals)];
 }

@@ -21,14 +21,24 @@ import { stepsCard } from './steps-card.js';
  */
 export function overviewView(trace, life) {
   /** @type {(label: string, build: (trace: Trace, signal: AbortSignal) => Promise<any>) => Node} */
-  const card = (label, build) => h('section', { class: 'card', 'aria-label': label },
-    new Slot('', life).load((signal) => build(trace, signal)).element);
+  const card = (label, build) =>
+    h(
+      'section',
+      { class: 'card', 'aria-label': label },
+      new Slot('', life).load((signal) => build(trace, signal)).element,
+    );
   const badge = new Slot('', life).load((signal) => qualityBadge(trace, signal));
-  const content = h('div', 'report',
+  const content = h(
+    'div',
+    'report',
     h('div', 'figures', ...figures(trace), h('span', 'spacer'), badge.element),
-    h('div', 'cards', 
+    h(
+      'div',
+      'cards',
       h('div', 'stack-of-cards', card('GPU time', gpuTime), card('Steps', stepsCard)),
-      h('div', 'stack-of-cards', card('Top kernels', topKernels), card('Idle gaps', idleGaps))));
+      h('div', 'stack-of-cards', card('Top kernels', topKernels), card('Idle gaps', idleGaps)),
+    ),
+  );
   return { element: h('div', 'view scrolls', content) };
 }
 

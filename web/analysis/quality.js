@@ -18,20 +18,37 @@ export async function qualityBadge(trace, signal) {
   const { items } = await trace.get('quality', {}, signal);
   if (!items.length) return h('span', 'verdict good', icon('check'), 'No data-quality findings');
   const attributes = { type: 'button', class: 'verdict warn', onclick: () => showFindings(items) };
-  return h('button', attributes, icon('warning'), format.plural(items.length, 'data-quality finding'));
+  return h(
+    'button',
+    attributes,
+    icon('warning'),
+    format.plural(items.length, 'data-quality finding'),
+  );
 }
 
 /** @param {Row[]} findings */
 function showFindings(findings) {
   /** @type {(id: string, index: number) => HTMLElement} */
-  const example = (id, index) => button(`Example ${index + 1}`, () => {
-    dialog.close();
-    jumpToEvent(id);
-  }, { kind: 'link' });
+  const example = (id, index) =>
+    button(
+      `Example ${index + 1}`,
+      () => {
+        dialog.close();
+        jumpToEvent(id);
+      },
+      { kind: 'link' },
+    );
   /** @type {HTMLDialogElement} */
-  const dialog = openDialog('Data quality', findings.map(({ code, count, detail, examples }) =>
-    h('section', 'finding',
-      h('p', '', h('strong', '', format.words(code)), h('span', 'badge', format.count(count))),
-      h('p', 'muted', detail),
-      h('p', '', ...(examples ?? []).slice(0, 5).map(example)))));
+  const dialog = openDialog(
+    'Data quality',
+    findings.map(({ code, count, detail, examples }) =>
+      h(
+        'section',
+        'finding',
+        h('p', '', h('strong', '', format.words(code)), h('span', 'badge', format.count(count))),
+        h('p', 'muted', detail),
+        h('p', '', ...(examples ?? []).slice(0, 5).map(example)),
+      ),
+    ),
+  );
 }

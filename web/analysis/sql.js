@@ -17,15 +17,17 @@ import { toastError } from '../ui/toast.js';
 /** @typedef {{ columns: string[], rows: unknown[][], truncated: boolean }} Answer */
 
 const EXAMPLES = Object.entries({
-  'Longest kernels': 'SELECT name, start, end, duration\nFROM kernels\n'
-    + 'ORDER BY duration DESC\nLIMIT 100',
+  'Longest kernels':
+    'SELECT name, start, end, duration\nFROM kernels\n' + 'ORDER BY duration DESC\nLIMIT 100',
   'Kernel totals': 'SELECT * FROM top_kernels',
-  'Calls by name': 'SELECT name, count(*) AS calls, sum(duration) AS total\nFROM regions\n'
-    + 'GROUP BY name\nORDER BY total DESC',
-  'Largest copies': 'SELECT name, start, end, size\nFROM memory_copies\n'
-    + 'ORDER BY size DESC\nLIMIT 100',
-  'Tables and views': "SELECT name AS source, type, ncol AS columns\nFROM pragma_table_list\n"
-    + "WHERE name NOT LIKE 'sqlite%'\nORDER BY name",
+  'Calls by name':
+    'SELECT name, count(*) AS calls, sum(duration) AS total\nFROM regions\n' +
+    'GROUP BY name\nORDER BY total DESC',
+  'Largest copies':
+    'SELECT name, start, end, size\nFROM memory_copies\n' + 'ORDER BY size DESC\nLIMIT 100',
+  'Tables and views':
+    'SELECT name AS source, type, ncol AS columns\nFROM pragma_table_list\n' +
+    "WHERE name NOT LIKE 'sqlite%'\nORDER BY name",
 }).map(([label, value]) => ({ label, value }));
 
 /**
@@ -40,20 +42,38 @@ export function sqlView(trace, life) {
   }
   const editor = h('textarea', { 'aria-label': 'SQL', spellcheck: 'false', rows: 6 });
   const result = new Slot('card panel', life);
-  const run = () => result.load(async (signal) =>
-    answerTable(trace, await post(trace.path('sql'), { sql: editor.value }, signal)));
-  const examples = dropdown('Examples', [{ value: '', label: 'Examples' }, ...EXAMPLES], '', (sql) => {
-    [editor.value, examples.value] = [sql, ''];
-    run();
-  });
+  const run = () =>
+    result.load(async (signal) =>
+      answerTable(trace, await post(trace.path('sql'), { sql: editor.value }, signal)),
+    );
+  const examples = dropdown(
+    'Examples',
+    [{ value: '', label: 'Examples' }, ...EXAMPLES],
+    '',
+    (sql) => {
+      [editor.value, examples.value] = [sql, ''];
+      run();
+    },
+  );
   editor.value = EXAMPLES[0].value;
   editor.onkeydown = (key) => {
     if (key.key === 'Enter' && (key.ctrlKey || key.metaKey)) run();
   };
-  result.show(notice('Run a statement to see its rows',
-    h('p', '', 'Rows with start and end columns, or with a name, lead to the timeline.')));
-  const bar = h('div', 'choices', button('Run', run, { kind: 'primary' }), h('kbd', '', 'Ctrl + Enter'),
-    h('span', 'spacer'), h('span', 'muted', 'One read-only SQLite statement'), examples);
+  result.show(
+    notice(
+      'Run a statement to see its rows',
+      h('p', '', 'Rows with start and end columns, or with a name, lead to the timeline.'),
+    ),
+  );
+  const bar = h(
+    'div',
+    'choices',
+    button('Run', run, { kind: 'primary' }),
+    h('kbd', '', 'Ctrl + Enter'),
+    h('span', 'spacer'),
+    h('span', 'muted', 'One read-only SQLite statement'),
+    examples,
+  );
   return { element: h('div', 'view console', editor, bar, result.element) };
 }
 

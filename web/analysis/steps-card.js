@@ -33,27 +33,28 @@ export async function stepsCard(trace, signal) {
   }
   const slot = new Slot('', signal);
   /** @param {Family} family */
-  const show = (family) => slot.load(async (signal) => {
-    const { steps, isCut } = await findSteps(trace, family, signal);
-    const table = new Table({
-      label: 'Steps',
-      tools: [h('h2', '', 'Steps'), familyChoice(families, family, show)],
-      columns: [
-        column.text('label', 'Step'),
-        column.name('track', 'Track', { show: (id) => h('span', 'muted', trace.trackLabel(id)) }),
-        column.duration('start', 'At'),
-        column.duration('gpu_total', 'GPU time', { hint: 'The work that it launched' }),
-        column.duration('duration', 'Length'),
-      ],
-      source: localSource(steps),
-      sort: '-duration',
-      pageSize: 8,
-      empty: 'No such ranges',
-      open: (row) => jumpToEvent(row.id),
-      csv: () => downloadCsv(trace, 'analysis/ranges/instances', familyFilter(family)),
+  const show = (family) =>
+    slot.load(async (signal) => {
+      const { steps, isCut } = await findSteps(trace, family, signal);
+      const table = new Table({
+        label: 'Steps',
+        tools: [h('h2', '', 'Steps'), familyChoice(families, family, show)],
+        columns: [
+          column.text('label', 'Step'),
+          column.name('track', 'Track', { show: (id) => h('span', 'muted', trace.trackLabel(id)) }),
+          column.duration('start', 'At'),
+          column.duration('gpu_total', 'GPU time', { hint: 'The work that it launched' }),
+          column.duration('duration', 'Length'),
+        ],
+        source: localSource(steps),
+        sort: '-duration',
+        pageSize: 8,
+        empty: 'No such ranges',
+        open: (row) => jumpToEvent(row.id),
+        csv: () => downloadCsv(trace, 'analysis/ranges/instances', familyFilter(family)),
+      });
+      return [table.element, ...(steps.length > 1 ? chart(steps, family, isCut) : [])];
     });
-    return [table.element, ...(steps.length > 1 ? chart(steps, family, isCut) : [])];
-  });
   return show(families[0]).element;
 }
 
@@ -69,7 +70,9 @@ function chart(steps, family, isCut) {
   const ranks = steps.length >= 2 * tracks ? tracks : 1;
   const perBar = ranks * Math.ceil(steps.length / ranks / MOST_BARS);
   const bars = Array.from({ length: Math.ceil(steps.length / perBar) }, (_, i) => {
-    const [step] = steps.slice(i * perBar, (i + 1) * perBar).sort((a, b) => b.duration - a.duration);
+    const [step] = steps
+      .slice(i * perBar, (i + 1) * perBar)
+      .sort((a, b) => b.duration - a.duration);
     const bar = h('i', {
       class: step.duration > SLOW * typical.duration && 'slow',
       title: `${step.label}: ${format.duration(step.duration)}`,
@@ -84,8 +87,14 @@ function chart(steps, family, isCut) {
     go({ view: 'compare', base: '', range: family.stem, step: slowest.id, base_step: typical.id });
   return [
     h('div', { class: 'bars', role: 'img', 'aria-label': 'Step lengths in time order' }, ...bars),
-    h('div', 'legend', figure('Median', typical), figure('Slowest', slowest),
+    h(
+      'div',
+      'legend',
+      figure('Median', typical),
+      figure('Slowest', slowest),
       isCut && h('span', 'muted', `of the first ${format.count(steps.length)}`),
-      h('span', 'spacer'), button('Compare them', compare, { kind: 'link' })),
+      h('span', 'spacer'),
+      button('Compare them', compare, { kind: 'link' }),
+    ),
   ];
 }

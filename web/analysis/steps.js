@@ -32,13 +32,15 @@ export async function findFamilies(trace, signal) {
     family.total += cpu_total;
   }
   /** @param {Family} family */
-  const rank = ({ stem, count }) => 2 * Number(/step$|iter(ation)?$/i.test(stem)) + Number(count > 1);
+  const rank = ({ stem, count }) =>
+    2 * Number(/step$|iter(ation)?$/i.test(stem)) + Number(count > 1);
   const ranked = [...families.values()].sort((a, b) => rank(b) - rank(a) || b.total - a.total);
   return ranked.slice(0, MOST_FAMILIES);
 }
 
 /** The filter that selects a family's ranges. @param {Family} family */
-export const familyFilter = ({ stem, names }) => (names.length > 1 ? { q: stem } : { name: names[0] });
+export const familyFilter = ({ stem, names }) =>
+  names.length > 1 ? { q: stem } : { name: names[0] };
 
 /**
  * A family's ranges in time order, each with its `number` on its own track and its `duration`.
@@ -53,12 +55,14 @@ export async function findSteps(trace, family, signal) {
   /** @type {Map<string, number>} */
   const seen = new Map();
   /** @type {Row[]} */
-  const steps = items.filter(({ name }) => stemOf(name) === family.stem).map((step) => {
-    const number = (seen.get(step.track) ?? 0) + 1;
-    seen.set(step.track, number);
-    const label = family.names.length > 1 ? step.name : `${step.name} ${number}`;
-    return { ...step, label, duration: step.end - step.start };
-  });
+  const steps = items
+    .filter(({ name }) => stemOf(name) === family.stem)
+    .map((step) => {
+      const number = (seen.get(step.track) ?? 0) + 1;
+      seen.set(step.track, number);
+      const label = family.names.length > 1 ? step.name : `${step.name} ${number}`;
+      return { ...step, label, duration: step.end - step.start };
+    });
   return { steps, isCut: total > items.length };
 }
 
@@ -80,5 +84,7 @@ export function slowestAndTypical(steps) {
  */
 export function familyChoice(families, chosen, onChoice) {
   const options = families.map(({ stem }, i) => ({ value: String(i), label: shortName(stem) }));
-  return dropdown('Range', options, String(families.indexOf(chosen)), (i) => onChoice(families[+i]));
+  return dropdown('Range', options, String(families.indexOf(chosen)), (i) =>
+    onChoice(families[+i]),
+  );
 }

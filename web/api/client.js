@@ -52,7 +52,7 @@ export function apiUrl(path, parameters = {}) {
  * @param {RequestInit} [options]
  */
 export async function request(url, options = {}) {
-  for (let retries = 0; ; ) {
+  for (let retries = 0; ;) {
     const headers = new Headers(options.headers);
     const sent = authorization();
     if (sent) headers.set('Authorization', sent);

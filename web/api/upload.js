@@ -33,5 +33,10 @@ export function upload(name, file, parameters, onProgress, signal) {
 
 /** A name that the server takes for a trace. @param {string} text */
 export function traceName(text) {
-  return text.replace(/[^A-Za-z0-9._-]+/g, '_').slice(-120).replace(/^\.+/, '') || 'trace';
+  return (
+    text
+      .replace(/[^A-Za-z0-9._-]+/g, '_')
+      .slice(-120)
+      .replace(/^\.+/, '') || 'trace'
+  );
 }

@@ -22,17 +22,25 @@ export function details(trace, { event, flow, error }) {
   if (error) return [failure(error)];
   if (!event) return [notice('Click an event to see its details')];
   const short = shortName(event.name);
-  const title = h('header', '', h('h2', '', swatch(event.name), short),
-    h('span', 'badge', format.words(event.type)));
-  const sections = h('div', 'sections',
+  const title = h(
+    'header',
+    '',
+    h('h2', '', swatch(event.name), short),
+    h('span', 'badge', format.words(event.type)),
+  );
+  const sections = h(
+    'div',
+    'sections',
     section('Event', overview(trace, event)),
     flow && section(`Correlated events (${format.count(flow.total)})`, ...correlated(event, flow)),
     listSection('Arguments', event.arguments, (rows) => facts(rows.map(argument))),
     listSection('Counters', event.counters, (rows) =>
-      facts(rows.map(({ name, value, units }) => [name, format.measure(value, units)]))),
+      facts(rows.map(({ name, value, units }) => [name, format.measure(value, units)])),
+    ),
     listSection('Call stack', event.call_stack, (rows) => h('ol', 'stack', ...rows.map(frame))),
     listSection('Source', event.source_context, (rows) => h('div', '', ...rows.flatMap(source))),
-    short !== event.name && Boolean(event.name) && section('Full name', h('pre', '', event.name)));
+    short !== event.name && Boolean(event.name) && section('Full name', h('pre', '', event.name)),
+  );
   const record = h('details', '', h('summary', '', 'Stored record'), storedRecord(event.record));
   return [h('div', 'details', title, sections, record)];
 }
@@ -56,8 +64,8 @@ const eventLink = (label, id) => id && button(label, () => jumpToEvent(id), { ki
 function overview(trace, event) {
   const { record, track, start, duration, self, value } = event;
   /** @param {string} prefix */
-  const size = (prefix) => record[`${prefix}_x`] && [...'xyz'].map((axis) =>
-    record[`${prefix}_${axis}`]).join(' × ');
+  const size = (prefix) =>
+    record[`${prefix}_x`] && [...'xyz'].map((axis) => record[`${prefix}_${axis}`]).join(' × ');
   const bytes = Number(record.size);
   const isCopy = event.type === 'memory_copy' && bytes > 0 && duration > 0;
   return facts([
@@ -82,8 +90,15 @@ function overview(trace, event) {
  */
 function correlated(event, { chain, total, targets, isCapped }) {
   const listed = chain.filter(({ id }) => id !== event.id).slice(0, MOST_LINKS);
-  const items = listed.map(({ id, name, start }) => h('li', '', swatch(name),
-    eventLink(shortName(name), id), h('span', 'muted', format.change(start - event.start))));
+  const items = listed.map(({ id, name, start }) =>
+    h(
+      'li',
+      '',
+      swatch(name),
+      eventLink(shortName(name), id),
+      h('span', 'muted', format.change(start - event.start)),
+    ),
+  );
   const notes = [
     total > listed.length && `And ${format.count(total - listed.length)} more.`,
     isCapped && `Arrows lead to the first ${targets.length}.`,
@@ -101,7 +116,7 @@ function argument({ name, type, value }) {
 
 /** @param {Row} row */
 const location = ({ file, line, address }) =>
-  (file ? [file, line].filter(Boolean).join(':') : String(address ?? ''));
+  file ? [file, line].filter(Boolean).join(':') : String(address ?? '');
 
 /** @param {Row} row */
 const frame = (row) =>

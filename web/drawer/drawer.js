@@ -30,10 +30,13 @@ export class Drawer {
   #eventId;
   /** The tabs whose tables are of the present area. @type {Set<Tab>} */
   #filled = new Set();
-  #buttons = TABS.map((tab) => h('button', { type: 'button', onclick: () => this.#open(tab) }, tab));
+  #buttons = TABS.map((tab) =>
+    h('button', { type: 'button', onclick: () => this.#open(tab) }, tab),
+  );
   #scope = h('span', 'muted');
   #toggle = iconButton('up', 'Open or shut the drawer', () =>
-    this.#open(this.#tab ? undefined : this.#lastTab));
+    this.#open(this.#tab ? undefined : this.#lastTab),
+  );
   #panels;
   #body;
   #trace;
@@ -46,8 +49,14 @@ export class Drawer {
     this.#trace = trace;
     this.#panels = TABS.map(() => new Slot('panel', life));
     this.#body = h('div', 'drawer-body', ...this.#panels.map((panel) => panel.element));
-    const bar = h('div', 'drawer-bar', h('nav', 'tabs', ...this.#buttons), h('span', 'spacer'),
-      this.#scope, this.#toggle);
+    const bar = h(
+      'div',
+      'drawer-bar',
+      h('nav', 'tabs', ...this.#buttons),
+      h('span', 'spacer'),
+      this.#scope,
+      this.#toggle,
+    );
     const attributes = { class: 'drawer', 'aria-label': 'Selection' };
     this.element = h('section', attributes, this.#handle(), bar, this.#body);
     this.#resize(Number(setting('drawer')) || 250);

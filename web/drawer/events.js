@@ -15,7 +15,10 @@ import { Table } from '../ui/table.js';
  * @param {Parameters} filter
  */
 export function eventsTable(trace, filter) {
-  const search = searchField('Filter by name', debounced(() => table.reload()));
+  const search = searchField(
+    'Filter by name',
+    debounced(() => table.reload()),
+  );
   const parameters = () => ({ ...filter, q: search.input.value });
   /** @type {Table} */
   const table = new Table({

@@ -28,7 +28,8 @@ const columns = (extras) => [
   column.share('percent', 'Share'),
   ...extras,
   ...['mean', 'min', 'p50', 'p95', 'p99', 'max'].map((key) =>
-    column.duration(key, key.startsWith('p') ? key : format.words(key))),
+    column.duration(key, key.startsWith('p') ? key : format.words(key)),
+  ),
 ];
 
 /**
@@ -45,19 +46,25 @@ export async function summary(trace, filter, signal) {
   /** @param {string} index */
   const show = (index) => {
     const { route, extras } = kinds[Number(index)];
-    slot.load((signal) => listTable(trace, `summary/${route}`, filter, signal, {
-      label: `Summary of ${route}`,
-      columns: columns(extras),
-      sort: '-total',
-      empty: `No ${route} here`,
-      tools: [choice.element],
-      open: (row) => jumpWithinArea(row.longest),
-    }));
+    slot.load((signal) =>
+      listTable(trace, `summary/${route}`, filter, signal, {
+        label: `Summary of ${route}`,
+        columns: columns(extras),
+        sort: '-total',
+        empty: `No ${route} here`,
+        tools: [choice.element],
+        open: (row) => jumpWithinArea(row.longest),
+      }),
+    );
   };
-  const choice = segments('Kind of event', kinds.map(({ route, type }, i) => ({
-    value: String(i),
-    label: `${format.words(route)} ${format.compact(counts[type])}`,
-  })), show);
+  const choice = segments(
+    'Kind of event',
+    kinds.map(({ route, type }, i) => ({
+      value: String(i),
+      label: `${format.words(route)} ${format.compact(counts[type])}`,
+    })),
+    show,
+  );
   show('0');
   return slot.element;
 }

@@ -9,5 +9,8 @@ function cell(value) {
 
 /** @param {unknown[][]} rows */
 export function csv(rows) {
-  return new Blob(rows.map((row) => `${row.map(cell).join(',')}\r\n`), { type: 'text/csv' });
+  return new Blob(
+    rows.map((row) => `${row.map(cell).join(',')}\r\n`),
+    { type: 'text/csv' },
+  );
 }

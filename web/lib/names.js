@@ -20,7 +20,7 @@ function outline(name) {
 function unmangled(mangled) {
   const length = /\d+(?=[A-Za-z_])/g;
   let name = '';
-  for (let end = 0, found; (found = length.exec(mangled)); ) {
+  for (let end = 0, found; (found = length.exec(mangled));) {
     const start = length.lastIndex;
     const part = mangled.slice(start, start + Number(found[0]));
     if (name && found.index > end) {

@@ -24,7 +24,10 @@ export function confirmDelete({ id, kind }, onDeleted) {
 /** @param {string[]} members in order */
 export function openAsRun(members) {
   const [first, last] = [members[0], members[members.length - 1]];
-  const shared = first.slice(0, [...first].findIndex((letter, i) => letter !== last[i]));
+  const shared = first.slice(
+    0,
+    [...first].findIndex((letter, i) => letter !== last[i]),
+  );
   const stem = shared.replace(/[\d._~-]+$/, '');
   const name = h('input', { type: 'text', value: traceName(stem ? `${stem}-run` : 'run') });
   const about = `These ${members.length} traces will share one time axis. Nothing is copied.`;

@@ -34,12 +34,33 @@ export class TraceList {
     this.#onChange = onChange;
     this.#all.onchange = () => this.#tick(this.#members(), this.#all.checked);
     this.#run.title = 'Tick the ranks of a job to see them on one time axis';
-    const head = h('tr', '', h('th', '', this.#all), h('th', 'wide', 'Name'), h('th', '', 'State'),
-      h('th', 'number', 'Size'), h('th', 'number', 'Modified'), h('th'));
+    const head = h(
+      'tr',
+      '',
+      h('th', '', this.#all),
+      h('th', 'wide', 'Name'),
+      h('th', '', 'State'),
+      h('th', 'number', 'Size'),
+      h('th', 'number', 'Modified'),
+      h('th'),
+    );
     this.#table = h('table', { 'aria-label': 'Traces' }, h('thead', '', head), this.#body);
-    const bar = h('div', 'table-bar', h('h1', '', 'Traces'), this.#count, h('span', 'spacer'),
-      this.#filter.element, this.#run);
-    this.element = h('section', { class: 'card traces', hidden: true }, bar, this.#table, this.#note);
+    const bar = h(
+      'div',
+      'table-bar',
+      h('h1', '', 'Traces'),
+      this.#count,
+      h('span', 'spacer'),
+      this.#filter.element,
+      this.#run,
+    );
+    this.element = h(
+      'section',
+      { class: 'card traces', hidden: true },
+      bar,
+      this.#table,
+      this.#note,
+    );
   }
 
   /** @param {Listing[]} traces */
@@ -57,7 +78,9 @@ export class TraceList {
   }
 
   #members() {
-    return this.#matches().filter(canJoinRun).map(({ id }) => id);
+    return this.#matches()
+      .filter(canJoinRun)
+      .map(({ id }) => id);
   }
 
   /**
@@ -71,15 +94,18 @@ export class TraceList {
 
   #render() {
     const matches = this.#matches();
-    this.#rows = new Map(matches.slice(0, MOST_SHOWN).map((trace) => {
-      const content = JSON.stringify(trace);
-      return [content, this.#rows.get(content) ?? this.#row(trace)];
-    }));
+    this.#rows = new Map(
+      matches.slice(0, MOST_SHOWN).map((trace) => {
+        const content = JSON.stringify(trace);
+        return [content, this.#rows.get(content) ?? this.#row(trace)];
+      }),
+    );
     const rows = [...this.#rows.values()];
     const shown = this.#body.children;
     if (rows.length !== shown.length) fill(this.#body, ...rows);
     else if (rows.some((row, i) => row !== shown[i])) fill(this.#body, ...rows);
-    for (const box of this.#body.querySelectorAll('input')) box.checked = this.#ticked.has(box.value);
+    for (const box of this.#body.querySelectorAll('input'))
+      box.checked = this.#ticked.has(box.value);
 
     const members = this.#members();
     this.#all.checked = members.length > 0 && members.every((id) => this.#ticked.has(id));
@@ -93,14 +119,18 @@ export class TraceList {
   /** @param {number} matches */
   #explain(matches) {
     if (!this.#traces.length) {
-      return notice('No traces yet',
+      return notice(
+        'No traces yet',
         h('p', '', 'Upload one, or serve a folder of them where they lie:'),
         h('code', '', 'tracehub serve FOLDER'),
         h('p', '', 'To look around first, serve a synthetic one:'),
-        h('code', '', 'tracehub serve --demo'));
+        h('code', '', 'tracehub serve --demo'),
+      );
     }
     if (!matches) return notice('No trace matches the filter');
-    return matches > MOST_SHOWN && notice(`These are the first ${MOST_SHOWN}. Filter for the rest.`);
+    return (
+      matches > MOST_SHOWN && notice(`These are the first ${MOST_SHOWN}. Filter for the rest.`)
+    );
   }
 
   /** @param {Listing} trace */
@@ -110,15 +140,27 @@ export class TraceList {
     box.disabled = !this.canWrite || !canJoinRun(trace);
     box.onchange = () => this.#tick([id], box.checked);
     const remove = () => confirmDelete(trace, this.#onChange);
-    return h('tr', '',
+    return h(
+      'tr',
+      '',
       h('td', '', box),
-      h('td', 'wide', h('a', { href: link({ trace: id }), title: id }, id),
-        kind === 'run' && h('span', 'badge', 'run'), error && h('p', 'bad', error)),
-      h('td', '', h('span', `state ${state}`, STATES[state] ?? state),
-        state === 'indexing' && progressBar('Indexing', progress)),
+      h(
+        'td',
+        'wide',
+        h('a', { href: link({ trace: id }), title: id }, id),
+        kind === 'run' && h('span', 'badge', 'run'),
+        error && h('p', 'bad', error),
+      ),
+      h(
+        'td',
+        '',
+        h('span', `state ${state}`, STATES[state] ?? state),
+        state === 'indexing' && progressBar('Indexing', progress),
+      ),
       h('td', 'number', size != null && format.bytes(size)),
       h('td', 'number muted', modified != null && DATE.format(new Date(modified))),
-      h('td', '', trace.stored && this.canWrite && iconButton('trash', `Delete ${id}`, remove)));
+      h('td', '', trace.stored && this.canWrite && iconButton('trash', `Delete ${id}`, remove)),
+    );
   }
 }
 

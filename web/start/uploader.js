@@ -37,11 +37,20 @@ export function uploader(onStored, life) {
     send(picker.files);
     picker.value = '';
   };
-  const zone = h('div', 'drop-zone', icon('upload'),
-    h('div', 'spacer', h('strong', '', 'Drop traces anywhere on this page'),
-      h('p', 'muted', 'rocpd, PyTorch or Chrome JSON, .rpd or records; plain, gzip or zstd')),
+  const zone = h(
+    'div',
+    'drop-zone',
+    icon('upload'),
+    h(
+      'div',
+      'spacer',
+      h('strong', '', 'Drop traces anywhere on this page'),
+      h('p', 'muted', 'rocpd, PyTorch or Chrome JSON, .rpd or records; plain, gzip or zstd'),
+    ),
     h('label', 'muted', 'Schema', schema),
-    button('Choose files', () => picker.click(), { kind: 'primary' }), picker);
+    button('Choose files', () => picker.click(), { kind: 'primary' }),
+    picker,
+  );
 
   /** @param {DragEvent} event */
   const onDrag = (event) => {
@@ -75,8 +84,11 @@ function uploadLine(file, schema, onStored) {
   const showProgress = (share) => {
     const sending = share < 1;
     const sent = `${format.bytes(share * file.size)} of ${format.bytes(file.size)}`;
-    fill(status, progressBar('Upload', sending ? share : null),
-      h('span', 'muted', sending ? sent : 'Checking and storing'));
+    fill(
+      status,
+      progressBar('Upload', sending ? share : null),
+      h('span', 'muted', sending ? sent : 'Checking and storing'),
+    );
   };
   /** @param {Parameters} parameters */
   const attempt = async (parameters) => {
@@ -86,8 +98,11 @@ function uploadLine(file, schema, onStored) {
       onStored();
     } catch (error) {
       const mend = mendFor(error);
-      fill(status, failure(/** @type {Error} */ (error)),
-        mend && button(mend.label, () => enqueue({ ...parameters, ...mend.parameters })));
+      fill(
+        status,
+        failure(/** @type {Error} */ (error)),
+        mend && button(mend.label, () => enqueue({ ...parameters, ...mend.parameters })),
+      );
     }
   };
   /** @param {Parameters} parameters */

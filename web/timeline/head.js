@@ -32,10 +32,17 @@ export function head(row, actions) {
 function groupHead(row, { toggle }) {
   const { label, depth, open, members = [] } = row;
   const attributes = { type: 'button', title: label, 'aria-expanded': String(open) };
-  return h('div', `head group depth-${depth}`,
-    h('button', { ...attributes, onclick: () => toggle(row) },
-      icon(open ? 'down' : 'right'), h('span', 'label', label),
-      !open && h('span', 'faint', format.count(members.length))));
+  return h(
+    'div',
+    `head group depth-${depth}`,
+    h(
+      'button',
+      { ...attributes, onclick: () => toggle(row) },
+      icon(open ? 'down' : 'right'),
+      h('span', 'label', label),
+      !open && h('span', 'faint', format.count(members.length)),
+    ),
+  );
 }
 
 /**
@@ -45,19 +52,28 @@ function groupHead(row, { toggle }) {
  */
 function trackHead(row, track, { toggle, pin }) {
   const { label, depth, open } = row;
-  const title = `${label}\n${format.plural(track.event_count, isCounter(track) ? 'value' : 'event')}`;
+  const size = format.plural(track.event_count, isCounter(track) ? 'value' : 'event');
+  const title = `${label}\n${size}`;
   const pinner = iconButton('pin', `${depth ? 'Pin' : 'Unpin'} ${label}`, () => pin(track));
   const foldLabel = `${open ? 'Fold' : 'Expand'} ${format.count(track.lanes)} lanes`;
-  return h('div', `head track depth-${depth}`,
-    h('div', 'caption',
+  return h(
+    'div',
+    `head track depth-${depth}`,
+    h(
+      'div',
+      'caption',
       h('div', 'line', h('span', { class: 'label', title }, label), pinner),
-      open !== undefined && button(foldLabel, () => toggle(row), { kind: 'link' })),
-    isCounter(track) && axis(track));
+      open !== undefined && button(foldLabel, () => toggle(row), { kind: 'link' }),
+    ),
+    isCounter(track) && axis(track),
+  );
 }
 
 /** @param {Track} track */
 function axis(track) {
   const { low, high } = counterScale(track);
-  const marks = [high, low].map((value) => (value ? format.measure(value, track.units, true) : '0'));
+  const marks = [high, low].map((value) =>
+    value ? format.measure(value, track.units, true) : '0',
+  );
   return h('div', 'axis', ...marks.map((mark) => h('span', '', mark)));
 }

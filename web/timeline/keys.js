@@ -51,19 +51,23 @@ export function listenToKeys(scene, view, search, signal) {
     requestAnimationFrame(() => hold(code));
   };
 
-  addEventListener('keydown', (key) => {
-    if (view.inert || isReserved(key)) return;
-    const isInDrawer = key.target instanceof Element && key.target.closest('.drawer');
-    if (key.key.startsWith('Arrow') && (key.altKey || isInDrawer)) return;
-    const command = commands[key.key.toLowerCase()];
-    if (command) {
-      key.preventDefault();
-      command();
-    } else if (MOVES[key.code] && !held.has(key.code)) {
-      held.set(key.code, performance.now() - TAP * 1000);
-      hold(key.code);
-    }
-  }, { signal });
+  addEventListener(
+    'keydown',
+    (key) => {
+      if (view.inert || isReserved(key)) return;
+      const isInDrawer = key.target instanceof Element && key.target.closest('.drawer');
+      if (key.key.startsWith('Arrow') && (key.altKey || isInDrawer)) return;
+      const command = commands[key.key.toLowerCase()];
+      if (command) {
+        key.preventDefault();
+        command();
+      } else if (MOVES[key.code] && !held.has(key.code)) {
+        held.set(key.code, performance.now() - TAP * 1000);
+        hold(key.code);
+      }
+    },
+    { signal },
+  );
   addEventListener('keyup', (key) => held.delete(key.code), { signal });
   addEventListener('blur', () => held.clear(), { signal });
   signal.addEventListener('abort', () => held.clear());
@@ -86,14 +90,23 @@ function followFlow(scene, direction) {
  * @param {1 | -1} direction
  */
 async function stepInLane(scene, direction) {
-  const { selection: { event }, viewport, tree, loader, panes, trace } = scene;
+  const {
+    selection: { event },
+    viewport,
+    tree,
+    loader,
+    panes,
+    trace,
+  } = scene;
   if (event?.track) {
-    const blocks = tree.byStream && event.stream_track
-      ? loader.blocks(event.stream_track, event.stream_lane ?? 0)
-      : loader.blocks(event.track, event.lane);
-    const next = direction > 0
-      ? blocks?.start.findIndex((start) => start > event.start)
-      : blocks?.start.findLastIndex((start) => start < event.start);
+    const blocks =
+      tree.byStream && event.stream_track
+        ? loader.blocks(event.stream_track, event.stream_lane ?? 0)
+        : loader.blocks(event.track, event.lane);
+    const next =
+      direction > 0
+        ? blocks?.start.findIndex((start) => start > event.start)
+        : blocks?.start.findLastIndex((start) => start < event.start);
     const id = blocks?.id[next ?? -1];
     if (id) scene.select(id, 'reveal');
     return;

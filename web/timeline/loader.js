@@ -137,11 +137,18 @@ export class Loader {
       this.#onChange();
     };
     /** @param {AbortSignal} signal */
-    const fetchAll = (signal) => Promise.all(batches(needs).map(async ({ band, tracks }) => {
-      const lanes = `${band * BAND}-${band * BAND + BAND - 1}`;
-      const reply = await this.#trace.get('timeline', { track: `${tracks}`, lanes, ...extent }, signal);
-      if (!signal.aborted) this.#store(reply, band, tracks, extent);
-    }));
+    const fetchAll = (signal) =>
+      Promise.all(
+        batches(needs).map(async ({ band, tracks }) => {
+          const lanes = `${band * BAND}-${band * BAND + BAND - 1}`;
+          const reply = await this.#trace.get(
+            'timeline',
+            { track: `${tracks}`, lanes, ...extent },
+            signal,
+          );
+          if (!signal.aborted) this.#store(reply, band, tracks, extent);
+        }),
+      );
     this.#latest.run(fetchAll, () => finish(), finish);
   }
 

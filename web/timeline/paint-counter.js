@@ -32,7 +32,11 @@ export class CounterPainter {
    * @param {Band | undefined} band
    */
   paint({ surface, viewport, palette }, { row, y }, band) {
-    const { context, ratio, element: { width } } = surface;
+    const {
+      context,
+      ratio,
+      element: { width },
+    } = surface;
     if (!band?.counter || !row.track || !width) return;
     const { counter } = band;
     const { low, high } = counterScale(row.track);
@@ -70,6 +74,16 @@ export class CounterPainter {
       if (rises) fill(1, left, left + stroke, yOf(previous), level);
     }
     const top = surface.snap(y + HEADROOM);
-    context.drawImage(this.#raster.finish(), 0, 0, width, height, 0, top, width / ratio, height / ratio);
+    context.drawImage(
+      this.#raster.finish(),
+      0,
+      0,
+      width,
+      height,
+      0,
+      top,
+      width / ratio,
+      height / ratio,
+    );
   }
 }

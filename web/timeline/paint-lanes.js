@@ -31,14 +31,21 @@ export class LanePainter {
    * @param {Lane[]} lanes
    */
   paint(frame, lanes) {
-    const { context, element: { width }, ratio } = frame.surface;
+    const {
+      context,
+      element: { width },
+      ratio,
+    } = frame.surface;
     if (!lanes.length || !width) return;
     const pixels = this.#raster.begin(width, lanes.length);
     const labels = lanes.map(({ blocks }, i) =>
-      rasterize(frame, blocks, pixels.subarray(i * width, (i + 1) * width)));
+      rasterize(frame, blocks, pixels.subarray(i * width, (i + 1) * width)),
+    );
     const rows = this.#raster.finish();
     lanes.forEach((lane, i) => {
-      const [top, height] = [lane.y, Math.min(lane.height, BAR_HEIGHT)].map((y) => frame.surface.snap(y));
+      const [top, height] = [lane.y, Math.min(lane.height, BAR_HEIGHT)].map((y) =>
+        frame.surface.snap(y),
+      );
       context.globalAlpha = 1;
       context.drawImage(rows, 0, i, width, 1, 0, top, width / ratio, height);
       if (lane.height < LANE_HEIGHT) return;
@@ -154,5 +161,9 @@ function rasterize({ viewport: { start, end, length }, surface, palette, query }
 function labelCrowd({ surface: { context, ratio }, palette }, { y }, { left, count }) {
   context.globalAlpha = 0.8;
   context.fillStyle = palette.eventText;
-  context.fillText(`${format.compact(count)} events`, left / ratio + LABEL_PADDING, y + TEXT_MIDDLE);
+  context.fillText(
+    `${format.compact(count)} events`,
+    left / ratio + LABEL_PADDING,
+    y + TEXT_MIDDLE,
+  );
 }

@@ -17,14 +17,23 @@ const FAR = 20000;
  * @param {{ y: number, height: number }} lane
  * @param {number} weight
  */
-export function paintOutline({ surface, viewport, palette }, { start, end }, { y, height }, weight) {
+export function paintOutline(
+  { surface, viewport, palette },
+  { start, end },
+  { y, height },
+  weight,
+) {
   const left = surface.snap(clamp(viewport.x(start), -9, FAR));
   const right = Math.max(left + 2, surface.snap(clamp(viewport.x(end), -9, FAR)));
   const { context } = surface;
   context.strokeStyle = palette.text;
   context.lineWidth = weight;
-  context.strokeRect(left + weight / 2 - 1, y + weight / 2 - 1, right - left - weight + 2,
-    height - weight + 1);
+  context.strokeRect(
+    left + weight / 2 - 1,
+    y + weight / 2 - 1,
+    right - left - weight + 2,
+    height - weight + 1,
+  );
 }
 
 /**

@@ -70,7 +70,12 @@ export class Pane {
    */
   locate(key, lane) {
     const row = this.#rowByKey.get(key);
-    return row && { y: this.top - this.#scrolled + row.top + laneOffset(row, lane), height: row.laneHeight };
+    return (
+      row && {
+        y: this.top - this.#scrolled + row.top + laneOffset(row, lane),
+        height: row.laneHeight,
+      }
+    );
   }
 
   /**
@@ -105,7 +110,9 @@ export class Pane {
   /** @param {TreeRow[]} rows */
   #showHeads(rows) {
     const focused = this.#holder.querySelector('.head:focus-within');
-    const heads = new Map(rows.map((row) => [row, this.#heads.get(row) ?? head(row, this.#actions)]));
+    const heads = new Map(
+      rows.map((row) => [row, this.#heads.get(row) ?? head(row, this.#actions)]),
+    );
     for (const [row, element] of this.#heads) if (!heads.has(row)) element.remove();
     this.#heads = heads;
     [...heads].forEach(([row, element], i) => {

@@ -141,20 +141,30 @@ export class Plot {
 
   /** @param {Frame} frame */
   #drawFlow(frame) {
-    const { selection: { flow }, panes, viewport } = this.#scene;
+    const {
+      selection: { flow },
+      panes,
+      viewport,
+    } = this.#scene;
     /** @type {(event: TraceEvent, time: number) => Point[]} */
-    const points = (event, time) => panes.flatMap((pane) => {
-      const lane = locate(pane, event);
-      if (!lane) return [];
-      // An arrow to a row that has scrolled under the pinned ones must not seem to point at them.
-      const top = pane.top ? pane.top : -Infinity;
-      return [{ x: viewport.x(time), y: Math.max(top, lane.y + lane.height / 2) }];
-    });
+    const points = (event, time) =>
+      panes.flatMap((pane) => {
+        const lane = locate(pane, event);
+        if (!lane) return [];
+        // An arrow to a row that has scrolled under the pinned ones must not seem to point at them.
+        const top = pane.top ? pane.top : -Infinity;
+        return [{ x: viewport.x(time), y: Math.max(top, lane.y + lane.height / 2) }];
+      });
     if (!flow) return;
     const { source, targets } = flow;
     const leaves = targets.reduce((time, { start }) => Math.min(time, start), source.end);
     const [from] = points(source, Math.max(source.start, leaves));
-    if (from) paintArrows(frame, from, targets.flatMap((event) => points(event, event.start)));
+    if (from)
+      paintArrows(
+        frame,
+        from,
+        targets.flatMap((event) => points(event, event.start)),
+      );
   }
 }
 

@@ -91,24 +91,28 @@ export class PointerInput {
     const scroller = panes.find(({ element }) => press.composedPath().includes(element))?.element;
     const grabbed = (scroller?.scrollTop ?? 0) + press.clientY;
     let moved = false;
-    drag(press, (event) => {
-      moved ||= hasMoved(press, event) || fingers.size > 1;
-      if (!moved) return;
-      const { x } = this.#plot.surface.locate(event);
-      const last = fingers.get(press.pointerId) ?? x;
-      const [, other] = [...fingers].find(([id]) => id !== press.pointerId) ?? [];
-      fingers.set(press.pointerId, x);
-      if (other === undefined) {
-        viewport.pan(last - x);
-        if (scroller) scroller.scrollTop = grabbed - event.clientY;
-      } else {
-        const apart = (/** @type {number} */ finger) => Math.max(20, Math.abs(finger - other));
-        viewport.zoom(apart(x) / apart(last), other);
-      }
-    }, (event) => {
-      if (!moved && fingers.size === 1 && event.type === 'pointerup') this.#click(event, 'stay');
-      fingers.delete(press.pointerId);
-    });
+    drag(
+      press,
+      (event) => {
+        moved ||= hasMoved(press, event) || fingers.size > 1;
+        if (!moved) return;
+        const { x } = this.#plot.surface.locate(event);
+        const last = fingers.get(press.pointerId) ?? x;
+        const [, other] = [...fingers].find(([id]) => id !== press.pointerId) ?? [];
+        fingers.set(press.pointerId, x);
+        if (other === undefined) {
+          viewport.pan(last - x);
+          if (scroller) scroller.scrollTop = grabbed - event.clientY;
+        } else {
+          const apart = (/** @type {number} */ finger) => Math.max(20, Math.abs(finger - other));
+          viewport.zoom(apart(x) / apart(last), other);
+        }
+      },
+      (event) => {
+        if (!moved && fingers.size === 1 && event.type === 'pointerup') this.#click(event, 'stay');
+        fingers.delete(press.pointerId);
+      },
+    );
   }
 
   /**
@@ -127,21 +131,25 @@ export class PointerInput {
     const rows = scene.panes.flatMap((pane) => pane.rows);
     const from = locate(press);
     let moved = false;
-    drag(press, (event) => {
-      if (!(moved ||= hasMoved(press, event))) return;
-      const to = locate(event);
-      const tracks = rows
-        .slice(Math.min(from.row, to.row), Math.max(from.row, to.row) + 1)
-        .flatMap(({ track, members, open }) => track ?? (open ? [] : (members ?? [])))
-        .slice(0, MOST_AREA_TRACKS)
-        .map(({ id }) => id);
-      const span = { start: Math.min(from.time, to.time), end: Math.max(from.time, to.time) };
-      scene.selection.area = { ...span, tracks: byTrack && tracks.length ? tracks : undefined };
-      scene.redraw();
-    }, (event) => {
-      if (moved && scene.selection.area) scene.selectArea(scene.selection.area);
-      else this.#click(event, 'stay');
-    });
+    drag(
+      press,
+      (event) => {
+        if (!(moved ||= hasMoved(press, event))) return;
+        const to = locate(event);
+        const tracks = rows
+          .slice(Math.min(from.row, to.row), Math.max(from.row, to.row) + 1)
+          .flatMap(({ track, members, open }) => track ?? (open ? [] : (members ?? [])))
+          .slice(0, MOST_AREA_TRACKS)
+          .map(({ id }) => id);
+        const span = { start: Math.min(from.time, to.time), end: Math.max(from.time, to.time) };
+        scene.selection.area = { ...span, tracks: byTrack && tracks.length ? tracks : undefined };
+        scene.redraw();
+      },
+      (event) => {
+        if (moved && scene.selection.area) scene.selectArea(scene.selection.area);
+        else this.#click(event, 'stay');
+      },
+    );
   }
 }
 

@@ -129,7 +129,10 @@ export class Scene {
 
   /** @param {Motion} motion */
   #showEvent(motion) {
-    const { tree, selection: { event } } = this;
+    const {
+      tree,
+      selection: { event },
+    } = this;
     if (!event?.track) return;
     const stream = tree.byStream && !tree.pins.has(event.track) && event.stream_track;
     const track = this.trace.trackById.get(stream || event.track);

@@ -49,9 +49,14 @@ export function searchBox(scene, life) {
     scene.redraw();
   };
 
-  const { input, element } = searchField('Search events', onInput, status,
+  const { input, element } = searchField(
+    'Search events',
+    onInput,
+    status,
     iconButton('up', 'Previous match', () => step(-1)),
-    iconButton('down', 'Next match', () => step(1)), h('kbd', '', '/'));
+    iconButton('down', 'Next match', () => step(1)),
+    h('kbd', '', '/'),
+  );
   element.classList.add('search');
   input.addEventListener('keydown', (key) => {
     if (key.key === 'Enter') step(key.shiftKey ? -1 : 1);

@@ -73,7 +73,9 @@ export class Selection {
     ]);
     const flow = flowOf(event, correlated);
     if (flow && withStreams) {
-      flow.targets = await Promise.all(flow.targets.map((target) => trace.event(target.id, signal)));
+      flow.targets = await Promise.all(
+        flow.targets.map((target) => trace.event(target.id, signal)),
+      );
     }
     return { event, flow };
   }

@@ -32,7 +32,8 @@ export class Strip {
     element.onpointerdown = (press) => this.#press(press);
     element.onpointermove = (event) => {
       const cursors = { start: 'ew-resize', end: 'ew-resize', both: 'grab', none: 'crosshair' };
-      if (!event.buttons) element.style.cursor = cursors[this.#partAt(this.surface.locate(event).x)];
+      if (!event.buttons)
+        element.style.cursor = cursors[this.#partAt(this.surface.locate(event).x)];
     };
     element.ondblclick = () => scene.viewport.showAll();
     this.#load(life).catch((error) => life.aborted || toastError(error));
@@ -82,20 +83,26 @@ export class Strip {
     const { viewport } = this.#scene;
     const { start, end, length, duration } = viewport;
     /** @param {PointerEvent} event */
-    const timeAt = (event) => clamp(this.surface.locate(event).x / this.surface.width, 0, 1) * duration;
+    const timeAt = (event) =>
+      clamp(this.surface.locate(event).x / this.surface.width, 0, 1) * duration;
     const part = this.#partAt(this.surface.locate(press).x);
     const pressed = timeAt(press);
     const fixed = { start: end, end: start, none: pressed, both: 0 }[part];
     let moved = false;
-    drag(press, (event) => {
-      const time = timeAt(event);
-      moved ||= Math.abs(event.clientX - press.clientX) > 2;
-      if (part === 'both') viewport.show({ start: start + time - pressed, end: end + time - pressed });
-      else if (moved) viewport.show({ start: Math.min(fixed, time), end: Math.max(fixed, time) });
-    }, () => {
-      if (moved || part !== 'none') return;
-      viewport.show({ start: pressed - length / 2, end: pressed + length / 2 });
-    });
+    drag(
+      press,
+      (event) => {
+        const time = timeAt(event);
+        moved ||= Math.abs(event.clientX - press.clientX) > 2;
+        if (part === 'both')
+          viewport.show({ start: start + time - pressed, end: end + time - pressed });
+        else if (moved) viewport.show({ start: Math.min(fixed, time), end: Math.max(fixed, time) });
+      },
+      () => {
+        if (moved || part !== 'none') return;
+        viewport.show({ start: pressed - length / 2, end: pressed + length / 2 });
+      },
+    );
   }
 
   /**

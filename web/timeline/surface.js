@@ -43,8 +43,12 @@ export class Surface {
   box(color, x, y, width, height) {
     const [left, top, least] = [this.snap(x), this.snap(y), 1 / this.ratio];
     this.context.fillStyle = color;
-    this.context.fillRect(left, top, Math.max(least, this.snap(x + width) - left),
-      Math.max(least, this.snap(y + height) - top));
+    this.context.fillRect(
+      left,
+      top,
+      Math.max(least, this.snap(x + width) - left),
+      Math.max(least, this.snap(y + height) - top),
+    );
   }
 
   /** @param {MouseEvent} event */

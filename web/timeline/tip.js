@@ -60,11 +60,13 @@ function counterLines({ track, time }, loader) {
   const i = bucketAt(counter, time);
   const value = i < 0 ? counter.before : counter.last[i];
   if (value === null) return undefined;
-  const [last, min, max] = [value, counter.min[i], counter.max[i]]
-    .map((each) => format.measure(each ?? 0, track.units));
+  const [last, min, max] = [value, counter.min[i], counter.max[i]].map((each) =>
+    format.measure(each ?? 0, track.units),
+  );
   return [
     h('p', '', track.name),
     h('p', '', h('strong', '', last)),
-    counter.count[i] > 1 && h('p', 'muted', `${format.count(counter.count[i])} values, ${min} to ${max}`),
+    counter.count[i] > 1 &&
+      h('p', 'muted', `${format.count(counter.count[i])} values, ${min} to ${max}`),
   ];
 }

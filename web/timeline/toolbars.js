@@ -11,12 +11,19 @@ import { icon } from '../ui/icons.js';
 /** @param {Scene} scene */
 export function trackControls(scene) {
   const { tree } = scene;
-  const applyFilter = debounced(() => scene.rearrange(() => (tree.filter = filter.input.value)), 80);
+  const applyFilter = debounced(
+    () => scene.rearrange(() => (tree.filter = filter.input.value)),
+    80,
+  );
   const filter = searchField('Filter tracks', applyFilter);
-  const modes = [{ value: '', label: 'Queues' }, { value: 'stream', label: 'Streams' }];
+  const modes = [
+    { value: '', label: 'Queues' },
+    { value: 'stream', label: 'Streams' },
+  ];
   const mode = segments('Show GPU work by', modes, (by) => go({ by }));
   const fold = iconButton('collapse', 'Collapse or expand all', () =>
-    scene.rearrange(() => tree.toggleAll()));
+    scene.rearrange(() => tree.toggleAll()),
+  );
   const below = h('div', 'tools', tree.hasStreams && mode.element, h('span', 'spacer'), fold);
   const update = () => {
     if (document.activeElement !== filter.input) filter.input.value = tree.filter;
@@ -31,10 +38,14 @@ export function trackControls(scene) {
  * @param {PointerInput} pointer
  */
 export function windowControls({ viewport }, pointer) {
-  const mode = segments('What a drag does', [
-    { value: 'pan', label: 'Drag to pan', symbol: 'pan' },
-    { value: 'select', label: 'Drag to select (or hold Shift)', symbol: 'select' },
-  ], (value) => (pointer.selects = value === 'select'));
+  const mode = segments(
+    'What a drag does',
+    [
+      { value: 'pan', label: 'Drag to pan', symbol: 'pan' },
+      { value: 'select', label: 'Drag to select (or hold Shift)', symbol: 'select' },
+    ],
+    (value) => (pointer.selects = value === 'select'),
+  );
   return [
     mode.element,
     iconButton('minus', 'Zoom out (S)', () => viewport.zoom(1 / 2)),

@@ -144,7 +144,10 @@ export class TrackTree {
 
   /** Every word of the filter must be in the name of the track or of a group around it. */
   #matcher() {
-    const words = this.filter.toLowerCase().split(/\s+(?!\d+\b)/).map((word) => word.trim());
+    const words = this.filter
+      .toLowerCase()
+      .split(/\s+(?!\d+\b)/)
+      .map((word) => word.trim());
     return (/** @type {Track} */ { node_name, parent_name, name }) => {
       const path = [node_name, parent_name, name].join(' ').toLowerCase();
       return words.every((word) => path.includes(word));
@@ -158,7 +161,8 @@ export class TrackTree {
    */
   #trackRow(track, depth) {
     const row = { key: track.id, label: track.name, depth, track, top: 0 };
-    if (isCounter(track)) return { ...row, lanes: 1, laneHeight: LANE_HEIGHT, height: COUNTER_HEIGHT };
+    if (isCounter(track))
+      return { ...row, lanes: 1, laneHeight: LANE_HEIGHT, height: COUNTER_HEIGHT };
     const open = track.lanes > DEEP ? this.#unfoldedTracks.has(track.id) : undefined;
     const lanes = clamp(track.lanes, 1, open === false ? FOLDED_LANES : Infinity);
     const laneHeight = open === false ? FOLDED_LANE_HEIGHT : LANE_HEIGHT;

@@ -61,10 +61,22 @@ class TimelineView {
     this.#strip = new Strip(scene, life);
     this.#controls = trackControls(scene);
     this.#drawer = new Drawer(trace, life);
-    this.#body = h('div', 'tracks', this.#plot.surface.element,
-      ...scene.panes.map((pane) => pane.element), this.#noTracks, this.#problem, this.#tip);
-    const scales = h('div', 'scales', this.#controls.element,
-      h('div', 'strip', this.#strip.surface.element), h('div', 'ruler', this.#ruler.element));
+    this.#body = h(
+      'div',
+      'tracks',
+      this.#plot.surface.element,
+      ...scene.panes.map((pane) => pane.element),
+      this.#noTracks,
+      this.#problem,
+      this.#tip,
+    );
+    const scales = h(
+      'div',
+      'scales',
+      this.#controls.element,
+      h('div', 'strip', this.#strip.surface.element),
+      h('div', 'ruler', this.#ruler.element),
+    );
     this.element = h('div', 'view timeline', scales, this.#body, this.#drawer.element);
 
     const search = searchBox(scene, life);
@@ -105,7 +117,10 @@ class TimelineView {
     const palette = this.#palette;
     viewport.width = Math.max(1, this.#plot.surface.element.clientWidth);
     for (const pane of panes) pane.layOut();
-    loader.want(panes.flatMap((pane) => pane.placed), viewport);
+    loader.want(
+      panes.flatMap((pane) => pane.placed),
+      viewport,
+    );
     this.#strip.draw(palette);
     paintRuler({ surface: this.#ruler, viewport, palette, query }, selection.area);
     showTip(this.#tip, this.#scene, this.#plot.draw(palette));
@@ -113,9 +128,13 @@ class TimelineView {
     this.#body.ariaBusy = String(loader.isBusy);
     if (loader.error === this.#shownError) return;
     this.#shownError = loader.error;
-    fill(this.#problem, loader.error && failure(loader.error, () => {
-      loader.reset();
-      this.#redraw();
-    }));
+    fill(
+      this.#problem,
+      loader.error &&
+        failure(loader.error, () => {
+          loader.reset();
+          this.#redraw();
+        }),
+    );
   }
 }

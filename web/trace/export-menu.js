@@ -30,7 +30,10 @@ export function exportMenu(trace) {
     const span = settledWindow(trace);
     const { right, bottom } = opener.getBoundingClientRect();
     styled(menu, { top: `${bottom + 6}px`, right: `${innerWidth - right}px` });
-    fill(heading, span ? `The window, ${format.duration(span.end - span.start)}` : 'The whole trace');
+    fill(
+      heading,
+      span ? `The window, ${format.duration(span.end - span.start)}` : 'The whole trace',
+    );
   };
   /** @type {HTMLButtonElement} */
   const opener = button('Export', prepare, { kind: 'quiet', symbol: 'download' });

@@ -28,6 +28,7 @@ export function showHelp() {
   const line = ([action, ...keys]) =>
     h('li', '', h('span', 'spacer', action), ...keys.map((key) => h('kbd', '', key)));
   const topics = Object.entries(TOPICS).map(([title, entries]) =>
-    h('section', '', h('h3', '', title), h('ul', '', ...entries.map(line))));
+    h('section', '', h('h3', '', title), h('ul', '', ...entries.map(line))),
+  );
   openDialog('Keys and gestures', [h('div', 'help', ...topics)]);
 }

@@ -28,7 +28,8 @@ const VIEWS = [
  */
 export function tracePage(id, life) {
   const tabs = VIEWS.map(({ key, label }) =>
-    h('button', { type: 'button', onclick: () => go({ view: key }) }, label));
+    h('button', { type: 'button', onclick: () => go({ view: key }) }, label),
+  );
   const nav = h('nav', { class: 'tabs', 'aria-label': 'Views', hidden: true }, ...tabs);
   const tools = h('div', 'tools');
   const menus = h('div', 'tools');
@@ -43,7 +44,10 @@ export function tracePage(id, life) {
   /** @param {Place} place */
   function update(place) {
     if (!trace) return;
-    const index = Math.max(0, VIEWS.findIndex(({ key }) => key === place.view));
+    const index = Math.max(
+      0,
+      VIEWS.findIndex(({ key }) => key === place.view),
+    );
     const view = (views[index] ??= VIEWS[index].make(trace, life));
     if (!view.element.isConnected) main.append(view.element);
     if (tools.firstChild !== view.tools) fill(tools, view.tools);
@@ -73,9 +77,13 @@ export function tracePage(id, life) {
     update(here());
   }
 
-  addEventListener('keydown', (key) => {
-    if (key.key === '?' && !isReserved(key)) showHelp();
-  }, { signal: life });
+  addEventListener(
+    'keydown',
+    (key) => {
+      if (key.key === '?' && !isReserved(key)) showHelp();
+    },
+    { signal: life },
+  );
   open();
   return { element: h('div', 'page', bar, main), update };
 }

@@ -29,7 +29,12 @@ export function eventName(name) {
   const short = shortName(name);
   const cut = short.length > 40 ? short.length - 8 : short.length;
   const parts = [short.slice(0, cut), short.slice(cut)].filter(Boolean);
-  return h('span', { class: 'name', title: name.slice(0, 1000) }, swatch(name), ...parts.map((part) => h('span', '', part)));
+  return h(
+    'span',
+    { class: 'name', title: name.slice(0, 1000) },
+    swatch(name),
+    ...parts.map((part) => h('span', '', part)),
+  );
 }
 
 /**
@@ -43,7 +48,9 @@ export const text = maker('text', String);
 export const name = maker('wide', eventName);
 export const count = maker('number', format.count);
 export const duration = maker('number', format.duration);
-export const change = maker('number', (value) => (value ? format.change(value) : h('span', 'faint', '0')));
+export const change = maker('number', (value) =>
+  value ? format.change(value) : h('span', 'faint', '0'),
+);
 export const bytes = maker('number', format.bytes);
 export const bandwidth = maker('number', format.bandwidth);
 export const time = maker('number', (value) => format.instant(value));

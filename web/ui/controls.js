@@ -107,5 +107,9 @@ export function failure(error, retry) {
 /** Names and values, aligned. Those with no value are left out. @param {[string, Child][]} pairs */
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value);
-  return h('dl', 'facts', ...known.flatMap(([name, text]) => [h('dt', '', name), h('dd', '', text)]));
+  return h(
+    'dl',
+    'facts',
+    ...known.flatMap(([name, text]) => [h('dt', '', name), h('dd', '', text)]),
+  );
 }

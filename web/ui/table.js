@@ -72,7 +72,10 @@ export class Table {
     const { offset, limit } = this.#page;
     const range = `${format.count(offset + 1)}–${format.count(offset + shown)}`;
     const paged = total > limit;
-    fill(this.#position, paged ? `${range} of ${format.count(total)}` : format.plural(total, 'row'));
+    fill(
+      this.#position,
+      paged ? `${range} of ${format.count(total)}` : format.plural(total, 'row'),
+    );
     this.#previous.hidden = this.#next.hidden = !paged;
     this.#previous.disabled = offset === 0;
     this.#next.disabled = offset + shown >= total;
@@ -109,7 +112,8 @@ export class Table {
   #row(row) {
     const { columns, open } = this.#options;
     const cells = columns.map(({ key, kind, show }) =>
-      h('td', kind, row[key] == null ? h('span', 'faint', '–') : show(row[key], row)));
+      h('td', kind, row[key] == null ? h('span', 'faint', '–') : show(row[key], row)),
+    );
     if (!open) return h('tr', '', ...cells);
     const element = h('tr', { class: 'leads', tabindex: 0, onclick: () => open(row) }, ...cells);
     element.onkeydown = (key) => {

@@ -9,8 +9,13 @@ import { openForm } from './dialog.js';
 export function askForToken(refused) {
   const input = h('input', { type: 'password', required: true, autocomplete: 'off' });
   const content = [
-    h('p', '', 'Paste the token, or the whole link that ', h('code', '', 'tracehub serve'),
-      ' printed when it started. This browser will remember it.'),
+    h(
+      'p',
+      '',
+      'Paste the token, or the whole link that ',
+      h('code', '', 'tracehub serve'),
+      ' printed when it started. This browser will remember it.',
+    ),
     h('label', '', 'Token', input),
     refused && failure(new Error('The server did not accept the last token.')),
   ];

@@ -21,7 +21,11 @@ export async function startServer({ paths = [], basePath = '' } = {}) {
     ...(basePath && { 'base-path': basePath }),
   };
   const flags = Object.entries(options).flatMap(([name, value]) => [`--${name}`, value]);
-  const child = spawn(process.env.TRACEHUB_PROGRAM ?? 'build/tracehub', ['serve', ...flags, ...paths]);
+  const child = spawn(process.env.TRACEHUB_PROGRAM ?? 'build/tracehub', [
+    'serve',
+    ...flags,
+    ...paths,
+  ]);
   let log = '';
   child.stderr.on('data', (text) => (log += text));
   const closed = once(child, 'close');

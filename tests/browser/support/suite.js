@@ -23,7 +23,10 @@ export function suite(name, { traces = {}, basePath }, define) {
     page.on('pageerror', (error) => faults.push(error.stack));
     page.on('dialog', (dialog) => faults.push(`alert: ${dialog.message()}`) && dialog.dismiss());
     page.on('console', (line) => /Content.Security/.test(line.text()) && faults.push(line.text()));
-    page.on('request', (request) => request.url().startsWith(server.url) || faults.push(request.url()));
+    page.on(
+      'request',
+      (request) => request.url().startsWith(server.url) || faults.push(request.url()),
+    );
     return page;
   }
 

@@ -32,7 +32,14 @@ class Recording {
   }
 
   range(name, start, end, more) {
-    this.add('region', { tid: this.pid, name, category: 'MARKER_CORE_RANGE_API', start, end, ...more });
+    this.add('region', {
+      tid: this.pid,
+      name,
+      category: 'MARKER_CORE_RANGE_API',
+      start,
+      end,
+      ...more,
+    });
   }
 
   /** One call, and a kernel for each [name, start, end]. */
@@ -45,7 +52,13 @@ class Recording {
         this.add('kernel_symbol', { id: this.#symbols.size, code_object: 1, display_name: name });
       }
       const on = { tid: this.pid, agent: 1, queue: 1, stream: 1 };
-      this.add('kernel_dispatch', { ...on, kernel_symbol: this.#symbols.get(name), start, end, stack_id });
+      this.add('kernel_dispatch', {
+        ...on,
+        kernel_symbol: this.#symbols.get(name),
+        start,
+        end,
+        stack_id,
+      });
     }
   }
 
@@ -70,9 +83,15 @@ export function job({ softmax = 1500, ...where } = {}) {
     const gemmEnd = start + (i === 2 ? 16000 : 6000);
     recording.range(`step ${i + 1}`, start, gemmEnd + 4000);
     recording.launch(start + 500, start + 1500, [[GEMM, start + 3000, gemmEnd]], details);
-    recording.launch(start + 1700, start + 2500, [['softmax', gemmEnd + 500, gemmEnd + 500 + softmax]]);
+    recording.launch(start + 1700, start + 2500, [
+      ['softmax', gemmEnd + 500, gemmEnd + 500 + softmax],
+    ]);
   });
-  recording.power([[0, 300], [25000, 700], [45000, 350]]);
+  recording.power([
+    [0, 300],
+    [25000, 700],
+    [45000, 350],
+  ]);
   return String(recording);
 }
 
@@ -80,7 +99,11 @@ export function job({ softmax = 1500, ...where } = {}) {
 export function burst() {
   const recording = new Recording();
   recording.range('all', 0, 1000000);
-  const kernels = Array.from({ length: 250 }, (_, i) => [`tiny_${i}`, 500000 + 2 * i, 500001 + 2 * i]);
+  const kernels = Array.from({ length: 250 }, (_, i) => [
+    `tiny_${i}`,
+    500000 + 2 * i,
+    500001 + 2 * i,
+  ]);
   recording.launch(100000, 200000, kernels);
   return String(recording);
 }

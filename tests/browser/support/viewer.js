@@ -58,7 +58,9 @@ export class Viewer {
   }
 
   place() {
-    return this.page.evaluate(() => Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+    return this.page.evaluate(() =>
+      Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
+    );
   }
 
   /** Waits until the window in the address passes a test, and returns it. */
@@ -92,12 +94,15 @@ export class Viewer {
 
   /** The opacity of the plot, from 0 to 255, at its most opaque in a rectangle of the page. */
   ink([x, y], [width, height] = [1, 1]) {
-    return this.plot.evaluate((canvas, [x, y, ...size]) => {
-      const { left, top } = canvas.getBoundingClientRect();
-      const area = [x - left, y - top, ...size].map((length) => length * devicePixelRatio);
-      const { data } = canvas.getContext('2d').getImageData(...area);
-      return data.reduce((most, value, i) => (i % 4 === 3 ? Math.max(most, value) : most), 0);
-    }, [x, y, width, height]);
+    return this.plot.evaluate(
+      (canvas, [x, y, ...size]) => {
+        const { left, top } = canvas.getBoundingClientRect();
+        const area = [x - left, y - top, ...size].map((length) => length * devicePixelRatio);
+        const { data } = canvas.getContext('2d').getImageData(...area);
+        return data.reduce((most, value, i) => (i % 4 === 3 ? Math.max(most, value) : most), 0);
+      },
+      [x, y, width, height],
+    );
   }
 
   /** Clicks, and gives the file that is saved. */
