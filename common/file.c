@@ -74,6 +74,11 @@ void th_temporary_sweep(const char *folder) {
     closedir(entries);
 }
 
+const char *th_scratch_folder(const char *folder) {
+    folder = folder ? folder : getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 char *th_parent_folder(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? strndup(path, slash == path ? 1 : (size_t)(slash - path)) : strdup(".");

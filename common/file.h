@@ -27,6 +27,9 @@ void th_temporary_close(th_temporary *file);
 /* Removes the folder's temporary files whose makers have died. */
 void th_temporary_sweep(const char *folder);
 
+/* The folder if it is not NULL; else the system's for temporary files. */
+const char *th_scratch_folder(const char *folder);
+
 /* The folder part of a path, to be freed; NULL if memory is short. */
 char *th_parent_folder(const char *path);
 

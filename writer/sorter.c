@@ -51,15 +51,10 @@ struct th_sorter {
     th_error error;
 };
 
-const char *th_folder_for_scratch(const char *folder) {
-    folder = folder ? folder : getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 th_sorter *th_sorter_open(const char *folder, size_t run_bytes, th_error *error) {
     th_sorter *sorter = malloc(sizeof *sorter);
     if (sorter)
-        *sorter = (th_sorter){th_folder_for_scratch(folder), run_bytes};
+        *sorter = (th_sorter){th_scratch_folder(folder), run_bytes};
     else
         (void)th_fail_memory(error);
     return sorter;

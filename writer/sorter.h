@@ -32,6 +32,3 @@ bool th_sorter_next(th_sorter *sorter, th_sorted *entry, th_error *error);
 
 /* NULL is ignored. */
 void th_sorter_close(th_sorter *sorter);
-
-/* The folder itself, or for NULL $TMPDIR, or /tmp. */
-const char *th_folder_for_scratch(const char *folder);

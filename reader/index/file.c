@@ -30,7 +30,7 @@ static const char MAGIC[8] = "thindex";
 bool th_index_writer_open(th_index_writer *writer, const th_trace_options *options,
                           th_error *error) {
     *writer = (th_index_writer){.size = sizeof(header), .is_kept = options->cache_dir};
-    return th_temporary_open(&writer->file, th_scratch_folder(options), 0600, error);
+    return th_temporary_open(&writer->file, th_scratch_folder(options->cache_dir), 0600, error);
 }
 
 static bool store_column(th_index_writer *writer, th_column *column, th_error *error) {

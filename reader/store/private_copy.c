@@ -78,7 +78,7 @@ static bool fill_copy(const th_snapshot *snapshot, const th_temporary *copy,
 /* `path` is NULL for a copy that is not kept. */
 static int make_copy(const th_snapshot *snapshot, const th_trace_options *options, const char *path,
                      th_error *error) {
-    const char *folder = th_scratch_folder(options);
+    const char *folder = th_scratch_folder(options->cache_dir);
     th_temporary copy = {0};
     int fd = -1;
     if ((!options->never_build || th_fail_not_indexed(error)) &&

@@ -175,11 +175,6 @@ char *th_snapshot_cache_path(const th_snapshot *snapshot, const char *cache_dir,
     return size < 0 ? NULL : path;
 }
 
-const char *th_scratch_folder(const th_trace_options *options) {
-    const char *system = getenv("TMPDIR");
-    return options->cache_dir ? options->cache_dir : system && *system ? system : "/tmp";
-}
-
 void th_cache_touch(int fd) {
     futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}});
 }

@@ -46,9 +46,6 @@ bool th_snapshot_confirm(const th_snapshot *snapshot, bool ok, th_error *error);
 char *th_snapshot_cache_path(const th_snapshot *snapshot, const char *cache_dir,
                              const char *extension);
 
-/* The folder for temporary files: the cache, or the system's if there is none. */
-const char *th_scratch_folder(const th_trace_options *options);
-
 /* Records that a file in the cache was used, so that it is evicted last. */
 void th_cache_touch(int fd);
 

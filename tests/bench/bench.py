@@ -241,7 +241,12 @@ def importing():
 
 def viewer():
     heading("The viewer")
-    row("VIEWER", output("node", ROOT / "tests/bench/viewer.js", inputs.demo(100_000), inputs.demo(inputs.EVENTS)))
+    figures = json.loads(output("node", ROOT / "tests/bench/viewer.js", inputs.small(), inputs.reference()))
+    small, large = figures["small"], figures["large"]
+    within("Drawing a frame, 10M events", large["frame_ms"] / 1000, small["frame_ms"] / 1000, "that of 100,000", 1.5)
+    memory("JavaScript heap", large["peak_heap_mib"], 95)
+    row("Tracks fetched", f"{large['tracks_fetched']} of {large['tracks']}", f"{large['tracks_fetched_off_screen']} off the screen",
+        "none off the screen", not large["tracks_fetched_off_screen"])
 
 
 PARTS = {part.__name__: part for part in [reading, analysis, v4, shapes, rival, writing, importing, viewer, growth]}

@@ -44,6 +44,13 @@ def reference():
         sys.executable, "-B", TOOLS / "make_trace.py", EVENTS, path, "--chrome", WORK / "reference.json"))
 
 
+def small():
+    """As the reference, with 100,000 events."""
+    if not TOOLS:
+        return demo(100_000)
+    return made("small.db", lambda path: run(sys.executable, "-B", TOOLS / "make_trace.py", 100_000, path))
+
+
 def reference_v4():
     return made(f"v4-{reference().name}", lambda path: run(PROGRAM, "convert", reference(), path, "--schema", "4"))
 

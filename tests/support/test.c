@@ -5,12 +5,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/arena.h"
 #include "common/buffer.h"
 #include "common/file.h"
+#include "common/limits.h"
 
 enum { SECONDS_UNTIL_A_TEST_COUNTS_AS_HUNG = 300 };
 
@@ -83,7 +85,15 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
+/* So that a test which goes past a limit fails if the limit does not hold. Servers inherit it. */
+static void cap_memory(void) {
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) /* which reserve terabytes */
+    setrlimit(RLIMIT_DATA, &(struct rlimit){4 * TH_GIB, 4 * TH_GIB});
+#endif
+}
+
 int main(void) {
+    cap_memory();
     const char *temporary = getenv("TMPDIR");
     snprintf(scratch, sizeof scratch, "%s/tracehub-test-XXXXXX", temporary ? temporary : "/tmp");
     if (!mkdtemp(scratch)) {

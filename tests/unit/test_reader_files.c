@@ -312,3 +312,36 @@ TEST(too_many_recordings_are_refused) {
         "too_many_recordings", "4096");
     th_buffer_free(&sql);
 }
+
+TEST(too_many_tracks_are_refused) {
+    const char *threads = test_format("INSERT INTO rocpd_info_thread_r0(nid, pid, tid) WITH "
+                                      "RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n"
+                                      " WHERE i < %d) SELECT 1, 1, i FROM n",
+                                      TH_LIMIT_TRACKS);
+    assert_refused(store("t.db", NULL, threads), "too_many_tracks", "200000");
+}
+
+TEST(stored_json_past_the_limit_is_not_parsed) {
+    th_trace *trace = model_trace(
+        MANY(1, "1, 2"), MODEL_V3,
+        test_format("UPDATE rocpd_event_r0 SET extdata = printf('{\"message\": \"m\"%%%ds}', '')",
+                    (int)TH_LIMIT_STORED_JSON_BYTES));
+    ck_assert_str_eq(list_rows(th_trace_events, trace, NULL, "name"), "x");
+    ck_assert_uint_gt(strlen(event_rows(th_event_record, trace, "r1", "event_extdata")),
+                      TH_LIMIT_STORED_JSON_BYTES);
+    th_trace_close(trace);
+}
+
+TEST(a_full_pool_refuses_after_its_wait) {
+    th_error error = {0};
+    th_trace *trace = th_trace_open(store("t.db", MANY(1, "1, 2"), NULL),
+                                    &(th_trace_options){.pool_size = 2}, &error);
+    th_event *first = th_event_open(trace, "r1", &error),
+             *second = th_event_open(trace, "r1", &error);
+    ASSERT_FAILS(th_event_open(trace, "r1", &error), "pool_busy");
+    ck_assert_uint_eq(th_trace_pool_waits(trace), 1);
+    th_event_close(first);
+    ck_assert_str_eq(event_rows(th_event_record, trace, "r1", "end"), "1");
+    th_event_close(second);
+    th_trace_close(trace);
+}

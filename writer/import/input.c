@@ -20,7 +20,7 @@ const char *th_format_name(th_format format) {
 }
 
 static bool spool(th_input *input, th_error *error) {
-    if (!th_temporary_open(&input->file, th_folder_for_scratch(input->options.scratch_folder), 0666,
+    if (!th_temporary_open(&input->file, th_scratch_folder(input->options.scratch_folder), 0666,
                            error))
         return false;
     th_byte_source *source = th_decoder_source(input->decoder, TH_SPOOLING_SHARE);
