@@ -1,0 +1,13 @@
+# find_package(tracehub) gives the targets tracehub::reader and tracehub::writer.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(PkgConfig)
+foreach(tracehub_module sqlite3 libcjson zlib libzstd)
+  pkg_check_modules(${tracehub_module} QUIET IMPORTED_TARGET ${tracehub_module})
+  if(NOT TARGET PkgConfig::${tracehub_module})
+    set(tracehub_FOUND FALSE)
+    set(tracehub_NOT_FOUND_MESSAGE "tracehub needs the development package of ${tracehub_module}")
+    return()
+  endif()
+endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/tracehub-targets.cmake)

@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Installs into a temporary folder, and uses what is there as a user would.
+# Usage: install.sh deb BUILD_FOLDER, or install.sh source
+set -euo pipefail
+checkout=$(realpath "$(dirname "$0")/../..")
+work=$(mktemp -d)
+trap '[[ -z ${server:-} ]] || kill "$server"; rm -rf "$work"' EXIT
+trap 'echo "$0:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+set -o errtrace
+cd "$work"
+prefix=$work/root/usr
+
+install_deb() {
+    command -v dpkg-shlibdeps >/dev/null || { echo "skipped: this system has no dpkg" && exit 77; }
+    cpack --config "$1/CPackConfig.cmake" -B "$work" >/dev/null
+    dpkg-deb --extract tracehub_*.deb root
+    dpkg-deb --control tracehub_*.deb control
+    grep -q '^Depends:.*libcivetweb.*libsqlite3' control/control
+    [[ -x control/postinst && -x control/prerm && -f root$(<control/conffiles) ]]
+}
+
+# The repository is made here, so that it has uncommitted work too, but nothing that git ignores.
+install_source() {
+    unset "${!GIT_@}"
+    git init --quiet --bare origin.git
+    local git=(git --git-dir="$work/origin.git" --work-tree="$checkout")
+    "${git[@]}" add --all
+    "${git[@]}" -c user.name=test -c user.email=test -c commit.gpgsign=false commit --quiet -m test
+    git clone --quiet "file://$work/origin.git" clone
+    cmake -S clone -B clone/build -DCMAKE_BUILD_TYPE=None >/dev/null
+    cmake --build clone/build -j "$(nproc)" >/dev/null
+    cmake --install clone/build --prefix "$work/moved" >/dev/null
+    rm -rf clone
+    mkdir root && mv moved "$prefix"
+}
+
+check_unit() {
+    command -v systemd-analyze >/dev/null || { echo "skipped the unit: no systemd-analyze" && return; }
+    sed "s|=/usr/bin/|=$prefix/bin/|" "$prefix/lib/systemd/system/tracehub.service" >tracehub.service
+    MANPATH=$prefix/share/man systemd-analyze verify ./tracehub.service 2>&1 | tee complaints
+    [[ ! -s complaints ]]
+    # Exposure is from 0 to 100. Before version 250, only a running unit can be rated.
+    if [[ $(systemd-analyze --help) == *--offline* ]]; then
+        systemd-analyze security --offline=true --threshold=20 ./tracehub.service | tail -n 1
+    fi
+}
+
+check_manual() {
+    local command option
+    gzip -dc "$prefix/share/man/man1/tracehub.1.gz" | groff -man -Tascii -P-cbou -ww >manual 2>complaints
+    diff /dev/null complaints
+    for command in serve query convert index demo health; do
+        grep -q "^ *tracehub $command " manual
+        for option in $("$prefix/bin/tracehub" $command --help | awk '/^  --/ { print $1 }'); do
+            grep -qE -e "^ +$option( |$)" manual
+        done
+    done
+}
+
+check_demo() {
+    local url
+    mkfifo greeting
+    "$prefix/bin/tracehub" serve --demo --listen 127.0.0.1:0 --data-dir data --cache-dir cache >greeting &
+    server=$!
+    exec 3<greeting
+    read -r -t 120 _ _ url <&3
+    local curl=(curl -sSf --noproxy '*' -H "Authorization: Bearer $(<data/token)")
+    [[ $("${curl[@]}" "$url/") == *'<title>'* ]]
+    "${curl[@]}" "$url/api/v1/traces/demo/summary/kernels" | jq -e '.items[0].count > 0' >/dev/null
+    kill "$server"
+    wait "$server"
+    server=
+}
+
+# The manual's first two programs: one writes a trace, and the other reads it.
+check_libraries() {
+    local flags name
+    mkdir user && cd user
+    awk '/^```/ { file = /^```c$/ ? (++n == 1 ? "write.c" : n == 2 ? "read.c" : "") : ""; next }
+         file { print >file }' "$prefix/share/doc/tracehub/library.md"
+
+    read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tracehub.pc)") \
+        pkg-config --cflags --libs tracehub)
+    for name in write read; do
+        cc -std=c17 -Wall -Werror $name.c "${flags[@]}" -o $name
+    done
+    [[ $(./write && ./read) == "step: 8000 ns" ]]
+    rm -r run.db cache
+
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(user C)
+find_package(tracehub 0.1 REQUIRED)
+add_executable(write write.c)
+add_executable(read read.c)
+target_link_libraries(write tracehub::writer)
+target_link_libraries(read tracehub::reader)
+END
+    cmake -S . -B build -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+    cmake --build build >/dev/null
+    [[ $(build/write && build/read) == "step: 8000 ns" ]]
+}
+
+"install_$1" "${@:2}"
+[[ $1 != deb ]] || check_unit
+check_manual
+check_demo
+check_libraries
