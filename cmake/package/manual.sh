@@ -18,7 +18,7 @@ to_roff() {
 
 cat <<END
 .TH TRACEHUB 1 "" "$("$program" --version)"
-.nh
+.nr HY 0
 .ad l
 .SH NAME
 tracehub \\- serve, query and convert GPU traces
