@@ -48,7 +48,7 @@ static int64_t read_body(th_byte_source *stream, void *bytes, size_t size, th_er
     connection->body_read += TH_MAX(got, 0);
     /* civetweb reads a body that broke off as 0, like one that is complete. */
     int64_t expected = connection->request.body_size;
-    if (got < 0 || (got == 0 && expected != TH_SIZE_UNKNOWN) || connection->watch->expired) {
+    if (got < 0 || (got == 0 && expected != TH_SIZE_UNKNOWN)) {
         fail_cut_body(connection, error);
         return -1;
     }

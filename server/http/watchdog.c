@@ -75,13 +75,17 @@ static bool is_overdue(const th_watchdog *watchdog, const th_watch *watch, int64
     return watch->in_use && wait != TH_WAIT_NONE && now - watch->since > patience(watchdog, wait);
 }
 
-/* For a socket that has brought no request yet. With bytes unread, it is the one that waits. */
+/* Then it is the client that waits, for a thread or for a core. */
+static bool has_unread_bytes(int fd) {
+    int unread;
+    return ioctl(fd, FIONREAD, &unread) == 0 && unread > 0;
+}
+
+/* For a socket that has brought no request yet. */
 static bool has_been_silent(const th_watchdog *watchdog, int fd) {
     struct tcp_info info;
     socklen_t size = sizeof info;
-    int unread;
-    return ioctl(fd, FIONREAD, &unread) == 0 && unread == 0 &&
-           getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+    return !has_unread_bytes(fd) && getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
            info.tcpi_last_data_sent * TH_MILLISECOND > patience(watchdog, TH_WAIT_HEAD);
 }
 
@@ -91,9 +95,11 @@ static void shut_if_overdue(th_watchdog *watchdog, int fd, const struct sockaddr
     for (th_watch *watch = watchdog->watches; watch < watchdog->watches + watchdog->count; watch++)
         if (watch->client.sin_port == client->sin_port &&
             watch->client.sin_addr.s_addr == client->sin_addr.s_addr) {
-            if (is_overdue(watchdog, watch, th_now())) {
+            th_wait wait = watch->wait;
+            bool excused = (wait == TH_WAIT_HEAD || wait == TH_WAIT_READ) && has_unread_bytes(fd);
+            if (!excused && is_overdue(watchdog, watch, th_now())) {
                 bool again = atomic_exchange(&watch->expired, true);
-                shutdown(fd, again || watch->wait == TH_WAIT_WRITE ? SHUT_RDWR : SHUT_RD);
+                shutdown(fd, again || wait == TH_WAIT_WRITE ? SHUT_RDWR : SHUT_RD);
             }
             return;
         }

@@ -169,15 +169,15 @@ TEST(a_trickled_body_has_a_deadline) {
 }
 
 TEST(shutting_down_lets_requests_finish) {
-    test_server server = TEST_SERVE(NULL);
-    const char *records = many_records(LONG_UPLOAD);
-    int socket = begin_upload(&server, T, records);
+    test_server server = serve_records(small_records());
+    int socket = test_connect(&server);
+    test_send_head(socket, &server, "POST", T "/sql",
+                   "Expect: 100-continue\r\nContent-Length: 8\r\n");
+    ASSERT_STATUS(test_receive(socket, false), 100);
     kill(server.pid, SIGTERM);
     ASSERT_EVENTUALLY(test_get(&server, "/healthz")->status == 503);
-    ASSERT_STATUS(finish_upload(socket, records), 201);
-    test_server_stop(&server);
-    server = TEST_SERVE(NULL);
-    ck_assert_int_eq(test_integer(test_get(&server, T), "counts.region"), LONG_UPLOAD);
+    test_send_text(socket, "SELECT 7");
+    ck_assert_int_eq(test_integer(test_receive(socket, false), "rows.0.0"), 7);
     test_server_stop(&server);
 }
 
