@@ -62,8 +62,8 @@ typedef struct {
 } th_stretch;
 
 static inline th_stretch th_page_of(th_page page, size_t total) {
-    size_t first = TH_MIN((size_t)TH_MAX(page.offset, 0), total);
-    return (th_stretch){first, first + TH_MIN((size_t)TH_MAX(page.limit, 0), total - first)};
+    size_t offset = (size_t)TH_MAX(page.offset, 0), end = offset + (size_t)TH_MAX(page.limit, 0);
+    return (th_stretch){TH_MIN(offset, total), TH_MIN(end, total)};
 }
 
 /* Begins a list whose fields stand in a fixed array. */

@@ -69,7 +69,7 @@ void th_hide_environment(const char *text, size_t size, th_buffer *out) {
     cJSON *all = size <= TH_LIMIT_STORED_JSON_BYTES ? cJSON_ParseWithLength(text, size) : NULL;
     out->failed |= !all && errno == ENOMEM;
     th_buffer_append_char(out, '{');
-    for (const cJSON *variable = cJSON_IsObject(all) ? all->child : NULL; variable;
+    for (const cJSON *variable = all && cJSON_IsObject(all) ? all->child : NULL; variable;
          variable = variable->next) {
         append_variable(variable, out);
         th_buffer_append_text(out, variable->next ? "," : "");

@@ -314,7 +314,8 @@ TEST_LOOP(real_traces_have_their_known_counts, 5) {
     const int64_t expected[TH_EVENT_TYPE_COUNT] = {
         known[_i].regions, known[_i].kernels,
         known[_i].copies, [TH_EVENT_PMC_EVENT] = known[_i].values};
-    ck_assert_mem_eq(th_trace_describe(trace)->counts, expected, sizeof expected);
+    for (size_t type = 0; type < TH_EVENT_TYPE_COUNT; type++)
+        ck_assert_int_eq(th_trace_describe(trace)->counts[type], expected[type]);
     ck_assert_ptr_null(
         strstr(list_rows(th_trace_processes, trace, NULL, "environment"), "placeholder-secret"));
     ck_assert_ptr_null(strstr(list_rows(th_trace_quality, trace, NULL, "code"), "untimed"));

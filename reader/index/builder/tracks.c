@@ -45,12 +45,12 @@ static bool merge_types(const th_index *index, th_track *track, th_ref *refs, si
     for (size_t start = 0, end = 0; start < count; start = end) {
         th_event_type type = th_ref_type(refs[start]);
         track->types |= 1U << type;
-        while (end < count && th_ref_type(refs[end]) == type)
+        for (end = start + 1; end < count && th_ref_type(refs[end]) == type;)
             end++;
         if (!start)
             continue;
         size_t left = start, right = end - start;
-        th_ref *run = malloc(right * sizeof *run);
+        th_ref *run = reallocarray(NULL, right, sizeof *run);
         if (!run)
             return false;
         memcpy(run, refs + start, right * sizeof *run);
