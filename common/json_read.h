@@ -13,8 +13,6 @@
 #include "common/bytes.h"
 #include "common/limits.h"
 
-#define TH_LIMIT_JSON_TOKEN_BYTES (16 * TH_MIB) /* one string or number, or one copied value */
-
 typedef enum {
     TH_JSON_ERROR,  /* and so is every later token */
     TH_JSON_FINISH, /* the end of the input, outside any value */

@@ -1,4 +1,4 @@
-/* Every limit, in one place. docs/limits.md gives each one's reason and its refusal. */
+/* Every limit, in one place; a TH_DEFAULT_ can be changed. docs/limits.md has a row for each. */
 #pragma once
 
 #include <stdint.h>
@@ -22,3 +22,62 @@
 #define TH_LIMIT_POOL_WAIT_SECONDS 5
 #define TH_DEFAULT_TIMELINE_BUCKETS 1000
 #define TH_DEFAULT_POOL_SIZE 8
+
+/* SQL */
+#define TH_DEFAULT_SQL_ROWS 100000
+#define TH_DEFAULT_SQL_MILLISECONDS 30000
+#define TH_DEFAULT_SQL_MEMORY (256 * TH_MIB) /* in SQLite, and again for the result */
+#define TH_LIMIT_SQL_BYTES TH_MIB            /* the statement's text */
+#define TH_LIMIT_SQL_VALUE_BYTES (16 * TH_MIB)
+#define TH_LIMIT_SQL_SEARCH_STEPS TH_GIB /* text times pattern, in one LIKE or the like */
+
+/* Writing */
+#define TH_LIMIT_WRITTEN_RECORDINGS 512 /* in one file */
+#define TH_LIMIT_DECLARATIONS 1100000   /* in one recording: they are held in memory */
+#define TH_LIMIT_GUID_BYTES 128         /* of a recording that is written */
+
+/* Import, export and the demo */
+#define TH_LIMIT_JSON_TOKEN_BYTES (16 * TH_MIB) /* one string or number, or one copied value */
+#define TH_DEFAULT_INPUT_BYTES (64 * TH_GIB)    /* an input, once inflated */
+#define TH_LIMIT_INPUT_LAYERS 3                 /* of compression and UTF-16, one inside another */
+#define TH_LIMIT_EVENT_BYTES (32 * TH_MIB)      /* the JSON of one record or Chrome event */
+#define TH_LIMIT_LIST_ITEMS 100000              /* arguments, frames or counters of one event */
+#define TH_LIMIT_IMPORT_NAMES 500000            /* each of threads, kernels, queues and counters */
+#define TH_LIMIT_IMPORT_NAME_BYTES (128 * TH_MIB) /* and the text of each kind's names */
+#define TH_LIMIT_OPEN_SLICE_BYTES (128 * TH_MIB)  /* Chrome slices that have begun and not ended */
+#define TH_DEFAULT_SORT_BYTES (32 * TH_MIB) /* of events that are sorted in memory at a time */
+#define TH_DEFAULT_DEMO_EVENTS 100000
+#define TH_LIMIT_DEMO_EVENTS 1000000000
+
+/* HTTP */
+#define TH_DEFAULT_CONNECTIONS 128           /* clients served at once; others wait their turn */
+#define TH_DEFAULT_CLIENT_TIMEOUT_SECONDS 30 /* to send a head or 64 KiB, or take 1 MiB */
+#define TH_LIMIT_IDLE_SECONDS 5              /* between requests on one connection */
+#define TH_LIMIT_CROWDED_HEAD_MS 250         /* to send a head when connections are scarce */
+#define TH_LIMIT_CROWDED_BODY_MS 2000        /* to send 64 KiB or take 1 MiB then */
+#define TH_LIMIT_HEAD_BYTES 32768            /* request line and headers */
+#define TH_LIMIT_FORM_HEAD_BYTES 16384       /* what stands before a form's file */
+#define TH_LIMIT_REQUEST_BODY_BYTES TH_MIB   /* a run or a SQL statement */
+#define TH_LIMIT_SHUTDOWN_SECONDS 5          /* for requests in flight to finish */
+#define TH_LIMIT_PORT_TRIES 100              /* ports tried from the default one on */
+
+/* Lists */
+#define TH_DEFAULT_PAGE_ROWS 1000
+#define TH_LIMIT_PAGE_ROWS 100000
+#define TH_LIMIT_HELD_REPLY_BYTES (16 * TH_MIB) /* of SQL or an event, before they stream */
+
+/* The catalog */
+#define TH_LIMIT_NAME_BYTES 200       /* of an upload or a run */
+#define TH_LIMIT_FOLDER_DEPTH 32      /* below a served folder */
+#define TH_LIMIT_LISTED_TRACES 100000 /* in all served folders */
+#define TH_LIMIT_UNREADY_TRACES 1024  /* waiting for an index, and remembered as failed */
+#define TH_LIMIT_TOKEN_FILE_BYTES TH_MIB
+#define TH_DEFAULT_OPEN_TRACES 64
+#define TH_DEFAULT_CACHE_BYTES (32 * TH_GIB)
+
+/* Slow work */
+#define TH_DEFAULT_INDEX_SLOTS 2     /* index builds at once; others queue */
+#define TH_DEFAULT_UPLOAD_SLOTS 8    /* uploads at once */
+#define TH_DEFAULT_SQL_SLOTS 4       /* SQL statements at once */
+#define TH_DEFAULT_EXPORT_SLOTS 4    /* exports at once */
+#define TH_LIMIT_SLOT_WAIT_SECONDS 1 /* for a free slot, before a 503 */

@@ -15,8 +15,6 @@
 #include "common/error.h"
 #include "schema/version.h"
 
-#define TH_LIMIT_GUID_BYTES 128 /* of a recording that is written */
-
 typedef struct {
     int64_t value;
     bool set;

@@ -7,7 +7,7 @@
 
 #include "common/array.h"
 #include "common/file.h"
-#include "server/limits.h"
+#include "common/limits.h"
 
 static const char spaces[] = " \t\r\n";
 

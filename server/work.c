@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/limits.h"
 #include "common/thread.h"
-#include "server/limits.h"
 
 void th_slots_open(th_slots *slots, unsigned count, const char *what, const char *option) {
     sem_init(&slots->free, 0, count);

@@ -103,7 +103,7 @@ static bool diff(th_trace *trace, const th_query *query, th_event_type type, th_
               TH_BEGIN(sink, fields, pairs.count, error);
     th_sort(pairs.items, pairs.count, sizeof(pair), compare_pairs);
     th_stretch wanted = th_page_of(query->page, pairs.count);
-    for (size_t i = wanted.first; ok && i < wanted.end; i++)
+    for (size_t i = wanted.first; ok && pairs.items && i < wanted.end; i++)
         ok = send_pair(&pairs.items[i], sink, error);
     free(pairs.items);
     th_summary_release(now);

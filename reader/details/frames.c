@@ -79,7 +79,7 @@ static bool send_frames(th_event *event, th_stack_kind kind, th_page page, th_si
               (kind == TH_CALL_STACK ? TH_BEGIN(sink, stack_fields, frames.count, error)
                                      : TH_BEGIN(sink, source_fields, frames.count, error));
     th_stretch wanted = th_page_of(page, frames.count);
-    for (size_t i = wanted.first; ok && i < wanted.end; i++) {
+    for (size_t i = wanted.first; ok && frames.items && i < wanted.end; i++) {
         const th_frame *frame = &frames.items[i];
         th_value values[] = {
             th_number((int64_t)i),

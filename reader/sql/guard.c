@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader/sql/limits.h"
+#include "common/limits.h"
 
 static bool is_one_of(const char *name, const char *const *names) {
     while (*names && sqlite3_stricmp(name, *names) != 0)

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/limits.h"
 #include "common/number.h"
 #include "reader/sql/guard.h"
-#include "reader/sql/limits.h"
 #include "reader/sql/views.h"
 #include "reader/trace.h"
 

@@ -1,7 +1,7 @@
 #include "server/api/call.h"
 
+#include "common/limits.h"
 #include "server/api/handlers.h"
-#include "server/limits.h"
 
 static bool refuse_method(th_call *call) {
     th_buffer allowed = {0};

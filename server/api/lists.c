@@ -1,8 +1,8 @@
 /* The envelope of every list: paging, cursors, totals and formats. */
 #include "common/json_write.h"
+#include "common/limits.h"
 #include "server/api/cursor.h"
 #include "server/api/handlers.h"
-#include "server/limits.h"
 
 typedef struct {
     th_rows rows;

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "common/limits.h"
 #include "common/number.h"
-#include "server/limits.h"
 #include "server/quantity.h"
 
 #define TEXT TH_PARAMETER_TEXT

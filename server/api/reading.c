@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "common/hash.h"
+#include "common/limits.h"
 #include "server/api/handlers.h"
-#include "server/limits.h"
 
 static bool send_trace_list(th_call *call, th_page page, th_sink *sink) {
     th_query query = th_given_query(&call->given);

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "common/clock.h"
+#include "common/limits.h"
 #include "server/api/body.h"
 #include "server/api/handlers.h"
-#include "server/limits.h"
 
 static const char example[] = "{\"sql\": \"SELECT * FROM kernels LIMIT ?\", \"params\": [5]}";
 

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/limits.h"
 #include "common/thread.h"
 #include "server/catalog/cache.h"
 #include "server/catalog/entry.h"
 #include "server/catalog/store.h"
-#include "server/limits.h"
 #include "server/work.h"
 
 /* Long enough for a client that polls to learn of a failure that a new try may not have. */

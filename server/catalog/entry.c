@@ -5,10 +5,10 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/limits.h"
 #include "server/catalog/cache.h"
 #include "server/catalog/store.h"
 #include "server/convert.h"
-#include "server/limits.h"
 
 /* Of the time from a JSON file to its first answer. */
 static const double conversion_share = 0.8;

@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "common/array.h"
+#include "common/limits.h"
 #include "server/http/url.h"
-#include "server/limits.h"
 
 static bool is_plain(int byte) {
     return isalnum((unsigned char)byte) || byte == '.' || byte == '_' || byte == '-';

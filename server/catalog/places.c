@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/limits.h"
 #include "server/catalog/ids.h"
-#include "server/limits.h"
 
 /* Without it, an upload named "a-wal" would be taken for the log of the upload "a". */
 #define STORED_SUFFIX ".trace"

@@ -7,7 +7,7 @@
 
 #include "common/file.h"
 #include "common/json_write.h"
-#include "server/limits.h"
+#include "common/limits.h"
 
 /* A run's file is JSON that begins so. An upload's is always SQLite. */
 static const char run_start[] = "{\"tracehub_run\":1,";

@@ -7,10 +7,8 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "reader/sql/limits.h"
-#include "server/limits.h"
+#include "common/limits.h"
 #include "server/quantity.h"
-#include "writer/import/limits.h"
 
 typedef enum { FLAG, TEXT, LIST, COUNT, BYTES, TIME } option_kind;
 

@@ -3,12 +3,12 @@
 #include <sys/resource.h>
 
 #include "common/clock.h"
+#include "common/limits.h"
 #include "server/api/front.h"
 #include "server/api/routes.h"
 #include "server/commands/commands.h"
 #include "server/commands/options.h"
 #include "server/http/listener.h"
-#include "server/limits.h"
 #include "server/log.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

@@ -7,9 +7,9 @@
 
 #include "common/arena.h"
 #include "common/clock.h"
+#include "common/limits.h"
 #include "common/number.h"
 #include "server/http/connection.h"
-#include "server/limits.h"
 
 struct th_listener {
     th_listener_options options;

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "common/array.h"
-#include "server/limits.h"
+#include "common/limits.h"
 
 #define fail_form(error, ...) th_fail(error, TH_BAD_ARGUMENT, "bad_form", __VA_ARGS__)
 

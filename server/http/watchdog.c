@@ -9,7 +9,7 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "server/limits.h"
+#include "common/limits.h"
 
 bool th_watchdog_open(th_watchdog *watchdog, size_t threads, int64_t timeout, th_error *error) {
     *watchdog = (th_watchdog){.lock = PTHREAD_MUTEX_INITIALIZER,

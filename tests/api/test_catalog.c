@@ -1,7 +1,7 @@
 /* Served folders, runs, the cache, and the bounded set of open traces. */
+#include "common/limits.h"
 #include "common/random.h"
 #include "common/thread.h"
-#include "server/limits.h"
 #include "tests/api/fixtures.h"
 
 #define RUNS "/api/v1/runs"

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-#include "server/limits.h"
+#include "common/limits.h"
 #include "tests/api/fixtures.h"
 
 static test_reply *exchange(const test_server *server, const char *request) {

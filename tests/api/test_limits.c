@@ -1,7 +1,7 @@
 /* The limits on slow work and on the catalog, each just past it. */
 #include <poll.h>
 
-#include "server/limits.h"
+#include "common/limits.h"
 #include "tests/api/fixtures.h"
 
 static int begin_request(const test_server *server, const char *method, const char *path,

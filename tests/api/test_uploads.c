@@ -1,7 +1,7 @@
 /* Uploads: every way in, and all or nothing. */
 #include <sys/socket.h>
 
-#include "server/limits.h"
+#include "common/limits.h"
 #include "tests/api/fixtures.h"
 
 static void assert_only_the_old_trace(const test_server *server) {

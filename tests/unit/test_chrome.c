@@ -1,7 +1,7 @@
 /* Chrome JSON in and out, on small traces. */
 #include "common/array.h"
+#include "common/limits.h"
 #include "tests/support/formats.h"
-#include "writer/import/limits.h"
 
 #define HOST "'pid':1,'tid':1"
 #define SLICE(name, ts, dur) "{'ph':'X'," HOST ",'name':'" name "','ts':" #ts ",'dur':" #dur "}"

@@ -2,8 +2,8 @@
 #include <sys/stat.h>
 
 #include "common/array.h"
+#include "common/limits.h"
 #include "tests/support/formats.h"
-#include "writer/import/limits.h"
 #include "writer/writer.h"
 
 static const char *write_demo(th_version version, int64_t events) {

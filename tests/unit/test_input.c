@@ -5,8 +5,8 @@
 #include <zstd.h>
 
 #include "common/array.h"
+#include "common/limits.h"
 #include "tests/support/formats.h"
-#include "writer/import/limits.h"
 
 #define FIRST "[{'ph':'X','name':'one','ts':1,'dur':1},\r\n\r\n"
 #define SECOND "{'ph':'X','name':'two','ts':2,'dur':1}]"

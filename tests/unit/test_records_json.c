@@ -1,6 +1,6 @@
 #include "common/array.h"
+#include "common/limits.h"
 #include "tests/support/formats.h"
-#include "writer/import/limits.h"
 
 #define DECLARATIONS                                                                               \
     "{'type':'node','id':1,'hash':42,'machine_id':'m'}\n"                                          \

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "common/array.h"
+#include "common/limits.h"
 #include "reader/reader.h"
-#include "reader/sql/limits.h"
 #include "tests/support/written.h"
 
 #define ENDLESS "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/array.h"
+#include "common/limits.h"
 #include "tests/support/written.h"
-#include "writer/rocpd/limits.h"
 
 static const th_version majors[] = {TH_VERSION_3_0_0, TH_VERSION_4_0_0};
 static const th_record node = {TH_RECORD_NODE, {1, true}, .machine = {{42, true}, "m1"}};

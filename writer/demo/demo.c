@@ -9,7 +9,6 @@
 #include "writer/demo/rank.h"
 #include "writer/formats.h"
 #include "writer/import/guid.h"
-#include "writer/import/limits.h"
 
 enum { MOST_LAYERS = 12, FEWEST_STEPS = 5, STALLED_RANK = 2, STALL_MICROSECONDS = 14000 };
 

@@ -5,9 +5,9 @@
 
 #include "common/json_read.h"
 #include "common/json_write.h"
+#include "common/limits.h"
 #include "writer/export/chrome.h"
 #include "writer/import/chrome.h"
-#include "writer/import/limits.h"
 
 /* ---- Members and arguments ---- */
 

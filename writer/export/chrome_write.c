@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "common/json_write.h"
+#include "common/limits.h"
 #include "writer/export/chrome.h"
-#include "writer/import/limits.h"
 
 enum { LANES_TRIED = 64 };
 

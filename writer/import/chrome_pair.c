@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/limits.h"
 #include "writer/import/chrome.h"
 #include "writer/import/import.h"
-#include "writer/import/limits.h"
 
 enum { BUCKETS = 1 << 16, MOST_LOOKS = 256 };
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "common/json_write.h"
+#include "common/limits.h"
 #include "writer/import/chrome.h"
 #include "writer/import/import.h"
-#include "writer/import/limits.h"
 
 enum { MOST_NAMED_GPUS = 4096, MOST_PROPERTY_BYTES = 64 * 1024, LONGEST_NAME = 1024 };
 

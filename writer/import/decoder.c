@@ -11,8 +11,8 @@
 #include <zstd_errors.h>
 
 #include "common/array.h"
+#include "common/limits.h"
 #include "common/utf8.h"
-#include "writer/import/limits.h"
 
 enum { BLOCK_BYTES = 256 * 1024 };
 

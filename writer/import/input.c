@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/limits.h"
 #include "writer/import/import.h"
-#include "writer/import/limits.h"
 #include "writer/sorter.h"
 
 struct th_input {

@@ -1,7 +1,7 @@
 #include "writer/import/scene.h"
 
+#include "common/limits.h"
 #include "writer/import/guid.h"
-#include "writer/import/limits.h"
 
 uint32_t th_import_add_name(th_keys *names, const void *key, size_t size, th_error *error) {
     uint32_t number = th_keys_add(names, key, size);

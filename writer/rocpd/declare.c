@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/hash.h"
-#include "writer/rocpd/limits.h"
+#include "common/limits.h"
 #include "writer/rocpd/state.h"
 
 /* Keys of other things than entities have one of these added to their type. */

@@ -7,8 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/limits.h"
 #include "schema/sql.h"
-#include "writer/rocpd/limits.h"
 #include "writer/rocpd/state.h"
 
 /* ---- Guids ---- */
