@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "common/limits.h"
 #include "reader/export/export.h"
 #include "reader/secrets.h"
 
