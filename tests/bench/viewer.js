@@ -15,30 +15,28 @@ const MEBIBYTE = 2 ** 20;
 
 const round = (value) => Number(value.toFixed(2));
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
-const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 
-/** Runs in the page. Times each frame up to its pixels, which reading one of them forces. */
-function timeFrames() {
-  const request = (window.untimedFrame = requestAnimationFrame.bind(window));
-  window.frameTimes = [];
-  window.requestAnimationFrame = (draw) =>
-    request((now) => {
-      const start = performance.now();
-      draw(now);
-      document.querySelector('.tracks > canvas')?.getContext('2d').getImageData(0, 0, 1, 1);
-      window.frameTimes.push(performance.now() - start);
-    });
+/** Runs in the page. Pans to and fro, a step each frame. Reading a pixel forces the drawing. */
+async function pan(frames) {
+  const tracks = document.querySelector('.tracks');
+  const context = tracks.querySelector('canvas').getContext('2d');
+  for (let i = 0; i < frames; i++) {
+    tracks.dispatchEvent(new WheelEvent('wheel', { deltaX: i % 2 ? 7 : -7 }));
+    await new Promise((done) =>
+      requestAnimationFrame(() => done(context.getImageData(0, 0, 1, 1))),
+    );
+  }
 }
 
-/** Runs in the page. Pans to and fro, one step for each frame. */
-async function pan(frames) {
-  window.frameTimes = [];
-  for (let i = 0; i < frames; i++) {
-    const wheel = new WheelEvent('wheel', { deltaX: i % 2 ? 7 : -7, cancelable: true });
-    document.querySelector('.tracks').dispatchEvent(wheel);
-    await new Promise(window.untimedFrame);
-  }
-  return window.frameTimes;
+/** Milliseconds of the page's own CPU time for a frame, so that other load matters little. */
+async function timeFrame(page, devtools) {
+  const scriptSeconds = async () => {
+    const { metrics } = await devtools.send('Performance.getMetrics');
+    return metrics.find(({ name }) => name === 'ScriptDuration').value;
+  };
+  const before = await scriptSeconds();
+  await page.evaluate(pan, FRAMES);
+  return (1000 * ((await scriptSeconds()) - before)) / FRAMES;
 }
 
 /** Runs in the page. */
@@ -57,8 +55,9 @@ async function measure(browser, server, trace) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   const devtools = await page.context().newCDPSession(page);
   const viewer = new Viewer(page, server.url, WRITE_TOKEN);
-  await page.addInitScript(timeFrames);
   await viewer.openTimeline({ trace });
+  await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
+  await page.evaluate(pan, FRAMES); // warms up the compiler
 
   // The density strip has made its one request by now; all that follow are the plot's.
   const queries = [];
@@ -78,7 +77,7 @@ async function measure(browser, server, trace) {
     for (const share of ZOOMS) {
       const start = Math.round(duration * (1 - share) * 0.4);
       await viewer.openTimeline({ trace, start, end: start + Math.round(duration * share) });
-      frames[`${rows} ${share}`] = round(median(await page.evaluate(pan, FRAMES)));
+      frames[`${rows} ${share}`] = round(await timeFrame(page, devtools));
       const { usedSize, backingStorageSize = 0 } = await devtools.send('Runtime.getHeapUsage');
       heap = Math.max(heap, usedSize + backingStorageSize);
     }

@@ -25,7 +25,7 @@ const PARTS = [
 export async function gpuTime(trace, signal) {
   /** @type {List} */
   const { items } = await trace.get('analysis/gpu', { limit: 10000 }, signal);
-  const hasNodes = new Set(items.map((row) => row.node_name)).size > 1;
+  const hasNodes = new Set(trace.machineOfNode.values()).size > 1;
   const rows = items.map((row) => ({
     ...row,
     label: `${hasNodes ? `${row.node_name} · ` : ''}GPU ${row.gpu}`,
@@ -90,8 +90,8 @@ function legend(rows) {
  * @param {Trace} trace
  * @param {Row} row
  */
-function showGpu(trace, { start, end, gpu, node_name }) {
-  const area = { start, end, tracks: trace.workTracks(node_name, gpu) };
+function showGpu(trace, { start, end, gpu, node }) {
+  const area = { start, end, tracks: trace.workTracks(node, gpu) };
   const span = { start: String(start), end: String(end) };
   go({ view: undefined, event: undefined, by: undefined, ...span, ...areaPlace(area) });
 }

@@ -14,6 +14,13 @@ export class Trace {
     this.info = info;
     this.tracks = tracks;
     this.trackById = new Map(tracks.map((track) => [track.id, track]));
+    /** A run has a node for each recording, even where they share a machine. */
+    this.machineOfNode = new Map(tracks.map(({ node, machine }) => [node, machine]));
+    /** When each machine's last event ends. @type {Map<string | null, number>} */
+    this.endOfMachine = new Map();
+    for (const { machine, end } of tracks) {
+      this.endOfMachine.set(machine, Math.max(end, this.endOfMachine.get(machine) ?? 0));
+    }
   }
 
   /**
@@ -58,11 +65,12 @@ export class Trace {
 
   /**
    * The ids of a GPU's queues and copy tracks.
-   * @param {string | null} node its name
+   * @param {string | null} node
    * @param {number} gpu
    */
   workTracks(node, gpu) {
-    const own = this.tracks.filter((track) => track.gpu === gpu && track.node_name === node);
+    const machine = this.machineOfNode.get(node);
+    const own = this.tracks.filter((track) => track.gpu === gpu && track.machine === machine);
     return own.filter(isGpuWork).map(({ id }) => id);
   }
 

@@ -36,6 +36,7 @@
  * @property {string} id
  * @property {string} kind
  * @property {string} name
+ * @property {string | null} node
  * @property {string | null} machine
  * @property {string | null} node_name
  * @property {string | null} parent

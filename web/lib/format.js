@@ -60,7 +60,7 @@ export const plural = (value, one, many = `${one}s`) =>
 export function measure(value, units, isBrief = false) {
   if (/^(B|bytes?)$/i.test(units ?? '')) return bytes(value);
   const size = Math.abs(value);
-  const large = isBrief && size >= 1e4 ? compact : count;
+  const large = isBrief && size >= 1e6 ? compact : count;
   const digits = size >= 1000 ? large(Math.round(value)) : ROUNDED.format(value);
   return units ? `${digits} ${units}` : digits;
 }

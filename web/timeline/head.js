@@ -72,8 +72,8 @@ function trackHead(row, track, { toggle, pin }) {
 /** @param {Track} track */
 function axis(track) {
   const { low, high } = counterScale(track);
-  const marks = [high, low].map((value) =>
-    value ? format.measure(value, track.units, true) : '0',
+  const marks = [high, low].map((value, i) =>
+    value || !i ? format.measure(value, track.units, true) : '0',
   );
   return h('div', 'axis', ...marks.map((mark) => h('span', '', mark)));
 }

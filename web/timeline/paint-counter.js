@@ -30,8 +30,9 @@ export class CounterPainter {
    * @param {Frame} frame
    * @param {Placed} placed
    * @param {Band | undefined} band
+   * @param {number} until when the last value stops holding
    */
-  paint({ surface, viewport, palette }, { row, y }, band) {
+  paint({ surface, viewport, palette }, { row, y }, band, until) {
     const {
       context,
       ratio,
@@ -59,7 +60,7 @@ export class CounterPainter {
     for (let i = bucketAt(counter, viewport.start); i < counter.time.length; i++) {
       const value = i < 0 ? counter.before : counter.last[i];
       const left = xOf(i < 0 ? band.start : counter.time[i]);
-      const right = xOf(counter.time[i + 1] ?? band.end);
+      const right = xOf(counter.time[i + 1] ?? Math.min(band.end, until));
       if (left >= width) break;
       if (value === null) continue;
       const level = yOf(value);

@@ -114,13 +114,14 @@ export class Plot {
    * @param {Pane} pane
    */
   #drawTracks(frame, pane) {
-    const { loader } = this.#scene;
+    const { loader, trace } = this.#scene;
     /** @type {Lane[]} */
     const lanes = [];
     for (const placed of pane.placed) {
       const { track } = placed.row;
       if (!track) continue;
-      if (isCounter(track)) this.#counters.paint(frame, placed, loader.counter(track.id));
+      const until = trace.endOfMachine.get(track.machine) ?? Infinity;
+      if (isCounter(track)) this.#counters.paint(frame, placed, loader.counter(track.id), until);
       for (let lane = placed.firstLane; lane <= placed.lastLane; lane++) {
         const blocks = loader.blocks(track.id, lane);
         if (blocks) lanes.push({ blocks, ...laneBox(placed, lane) });

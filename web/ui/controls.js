@@ -100,7 +100,11 @@ export const notice = (title, ...explanation) =>
  * @param {() => unknown} [retry]
  */
 export function failure(error, retry) {
-  const parts = [icon('warning'), h('span', '', error.message), retry && button('Retry', retry)];
+  // The server puts commands between backticks.
+  const message = error.message
+    .split(/`([^`]+)`/)
+    .map((text, i) => (i % 2 ? h('code', '', text) : text));
+  const parts = [icon('warning'), h('span', '', ...message), retry && button('Retry', retry)];
   return h('div', { class: 'failure', role: 'alert' }, ...parts);
 }
 
