@@ -28,7 +28,20 @@ export class Name {
   }
 }
 
-/** @typedef {TimelineLane & { names: Name[], from: Float64Array, to: Float64Array }} Blocks */
+/**
+ * What a frame needs of each block is worked out once.
+ * @typedef {object} Shapes
+ * @property {Float64Array} from
+ * @property {Float64Array} to
+ * @property {Uint8Array} color
+ * @property {Uint8Array} opacity from 0 to 255, by how busy it is
+ * @property {Uint8Array} isMerged unless one event is nearly all of it
+ */
+
+/** @typedef {TimelineLane & Shapes & { names: Name[] }} Blocks */
+
+/** The opacity of a block that is all but idle. */
+const FAINTEST = 90;
 
 /**
  * @param {TimelineLane} lane
@@ -39,14 +52,20 @@ export class Name {
 export function toBlocks(lane, names, step) {
   const from = new Float64Array(lane.start);
   const to = from.map((start, i) => start + lane.duration[i]);
+  const color = Uint8Array.from(lane.name, (name) => names[name].color);
+  const opacity = new Uint8Array(from.length).fill(255);
+  const isMerged = new Uint8Array(from.length);
   for (let i = 0; i < from.length; i++) {
     if (lane.count[i] === 1) continue;
     // All that is known of the shorter events is that they start somewhere in this bucket.
     const bucket = Math.floor(from[i] / step) * step;
     from[i] = Math.min(from[i], Math.max(bucket, i ? to[i - 1] : bucket));
     to[i] = Math.max(to[i], Math.min(bucket + step - 1, lane.start[i + 1] ?? Infinity));
+    const busyShare = Math.min(1, lane.busy[i] / (to[i] - from[i] || 1));
+    opacity[i] = FAINTEST + (255 - FAINTEST) * busyShare;
+    isMerged[i] = Number(lane.duration[i] < 0.9 * lane.busy[i]);
   }
-  return { ...lane, names, from, to };
+  return { ...lane, names, from, to, color, opacity, isMerged };
 }
 
 /**

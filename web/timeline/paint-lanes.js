@@ -13,8 +13,7 @@ import { LANE_HEIGHT } from './tree.js';
 
 const BAR_HEIGHT = LANE_HEIGHT - 1;
 const TEXT_MIDDLE = LANE_HEIGHT / 2;
-/** The opacity of a block that is all but idle, and of one that the search does not match. */
-const FAINTEST = 0.35;
+/** The opacity of a block that the search does not match. */
 const DIMMED = 0.2;
 const NARROWEST_LABEL = 26;
 const NARROWEST_CROWD = 150;
@@ -114,42 +113,44 @@ export class LanePainter {
  * @param {Blocks} blocks
  * @param {Uint32Array} pixels
  */
-function rasterize({ viewport: { start, end, length }, surface, palette, query }, blocks, pixels) {
-  const { from, to, busy, count, duration } = blocks;
-  const scale = pixels.length / length;
+function rasterize(
+  { viewport, surface: { ratio }, palette: { eventPixels }, query },
+  blocks,
+  pixels,
+) {
+  const { from, to, color, opacity, isMerged } = blocks;
+  const { start, end } = viewport;
+  const size = pixels.length;
+  const scale = size / viewport.length;
   const roomy = [];
   /** @type {Crowd[]} */
   const crowds = [];
-  let lastRight = -Infinity;
+  /** @type {Crowd | undefined} */
+  let crowd;
+  let lastRight = -size;
   for (let i = firstBlock(blocks, start); i < from.length && from[i] <= end; i++) {
-    const left = Math.min(pixels.length - 1, Math.max(0, Math.round((from[i] - start) * scale)));
-    const right = Math.max(left + 1, Math.min(pixels.length, Math.round((to[i] - start) * scale)));
-    const width = (right - left) / surface.ratio;
-    const name = blocks.names[blocks.name[i]];
-    const isMerged = count[i] > 1 && duration[i] < busy[i] * 0.9;
-
-    const coverage = Math.min(1, busy[i] / Math.max(to[i] - from[i], 1 / scale));
-    const floor = count[i] > 1 ? FAINTEST : 2 * FAINTEST;
-    const opacity = query && !name.includes(query) ? DIMMED : floor + (1 - floor) * coverage;
-    const color = palette.eventPixels[name.color];
-    const pixel = withOpacity(color, opacity);
+    const left = Math.min(size - 1, Math.max(0, (from[i] - start) * scale + 0.5)) | 0;
+    const right = Math.max(left + 1, Math.min(size, (to[i] - start) * scale + 0.5)) | 0;
+    const isDimmed = query !== '' && !blocks.names[blocks.name[i]].includes(query);
+    const alpha = isDimmed ? DIMMED : opacity[i] / 255;
+    const pixel = withOpacity(eventPixels[color[i]], alpha);
     for (let x = left; x < right; x++) pixels[x] = pixel;
-    // A paler last pixel parts an event from a neighbour of the same colour.
-    if (width > 4 && !isMerged && to[i] < end) pixels[right - 1] = withOpacity(color, opacity / 4);
 
-    const isLoneInstant = busy[i] === 0 && left - lastRight > 6 * surface.ratio;
-    if (isLoneInstant || (width >= NARROWEST_LABEL && busy[i] > 0 && !isMerged)) roomy.push(i);
-    if (isMerged) {
-      if (crowds.at(-1)?.right !== lastRight || left - lastRight > 2 * surface.ratio) {
-        crowds.push({ left, right, count: 0 });
-      }
-      const crowd = crowds[crowds.length - 1];
+    if (isMerged[i]) {
+      if (!crowd || left - lastRight > 2 * ratio) crowds.push((crowd = { left, right, count: 0 }));
       crowd.right = right;
-      crowd.count += count[i];
+      crowd.count += blocks.count[i];
+    } else {
+      crowd = undefined;
+      // A paler last pixel parts an event from a neighbour of the same colour.
+      const hasEdge = right - left > 4 * ratio && right < size;
+      if (hasEdge) pixels[right - 1] = withOpacity(eventPixels[color[i]], alpha / 4);
+      const isLoneInstant = left - lastRight > 6 * ratio && blocks.busy[i] === 0;
+      if (isLoneInstant || right - left >= NARROWEST_LABEL * ratio) roomy.push(i);
     }
     lastRight = right;
   }
-  const least = NARROWEST_CROWD * surface.ratio;
+  const least = NARROWEST_CROWD * ratio;
   return { roomy, crowds: crowds.filter(({ left, right }) => right - left >= least) };
 }
 
