@@ -82,7 +82,7 @@ function columns(largest) {
     h(
       'span',
       'name',
-      (status === 'added' || status === 'removed') && h('span', 'badge lead', status),
+      (status === 'added' || status === 'removed') && h('span', 'badge', status),
       column.eventName(name),
     );
   return [
