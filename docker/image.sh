@@ -11,12 +11,11 @@ image=tracehub
 fail() { echo "$0: $*" >&2 && exit 1; }
 
 eventually() {
-    for _ in {1..600}; do
-        "$@" &>/dev/null && return
+    local deadline=$((SECONDS + 60))
+    until "$@" &>>"$work/tries"; do
+        ((SECONDS < deadline)) || fail "never true: $*"$'\n'"$(tail "$work/log" "$work/tries")"
         sleep 0.1
     done
-    cat "$work/log" >&2
-    fail "never true: $*"
 }
 
 # Each engine has the same verbs. `start` takes options of `run`, and sets `address`.
@@ -49,27 +48,25 @@ buildah_build() { buildah bud --format docker "$@"; }
 # `buildah run` ignores an image's commands, so they are read from it, a word on each line.
 buildah_setting() { buildah inspect --type image "$image" | jq -r ".Docker.config | ($1)[]"; }
 
-# It has no port mapping and no --read-only either: the server takes a loopback port of this
-# machine, and the root folder is mounted read-only in a mount namespace of its own.
+# It has no port mapping, so the server takes a loopback port of this machine. Nor has it
+# --read-only, so each folder of the image that a user could write in is mounted read-only.
 buildah_start() {
-    local command
+    local root folder command
     container=$(buildah from --pull-never "$image")
-    options=(--volume "$work/traces:/traces:ro" "$@")
-    address=127.0.0.1:0
-    buildah_inside true # makes the mount points
+    root=$(buildah mount "$container")
+    run=(buildah run --volume "$work/traces:/traces:ro" "$@")
+    while read -r folder; do
+        [[ $folder == data || $folder == cache ]] || run+=(--volume "$root/$folder:/$folder:ro")
+    done < <(find "$root" -type d -perm -o+w -printf '%P\n')
     mapfile -t command < <(buildah_setting '.Entrypoint + .Cmd')
-    # shellcheck disable=SC2016
-    unshare --mount sh -c 'mount --bind -o ro "$0" "$0" && exec "$@"' "$(buildah mount "$container")" \
-        buildah run "${options[@]}" --env TRACEHUB_LISTEN=$address "$container" -- "${command[@]}" \
-        &>"$work/log" &
+    address=127.0.0.1:0
+    buildah_inside sh -c 'echo $$ >/cache/pid && exec "$@"' sh "${command[@]}" &>"$work/log" &
     server=$!
     eventually grep -q '^API:' "$work/log"
     address=$(sed -n 's|^listening on http://||p' "$work/log")
 }
 
-buildah_inside() {
-    buildah run "${options[@]}" --env TRACEHUB_LISTEN="$address" "$container" -- "$@"
-}
+buildah_inside() { "${run[@]}" --env TRACEHUB_LISTEN="$address" "$container" -- "$@"; }
 
 buildah_healthy() {
     local command
@@ -77,7 +74,12 @@ buildah_healthy() {
     buildah_inside "${command[@]}"
 }
 
-buildah_stop() { kill "$server" && wait "$server" && server=; }
+# A signal to buildah would not give the server's own exit status.
+buildah_stop() {
+    local job=$server
+    server=
+    buildah_inside sh -c "kill \$(cat /cache/pid)" && wait "$job"
+}
 
 buildah_remove() {
     [[ -z ${server:-} ]] || buildah_stop || true
@@ -91,11 +93,14 @@ api() {
 
 # Arguments: the user id that the server must have, and options of `run`.
 try_image() {
+    : >"$work/log"
     "${engine}_start" "${@:2}"
     eventually "${engine}_healthy"
     token=$("${engine}_inside" cat /data/token)
     [[ $("${engine}_inside" stat -c %u /data/token) == "$1" ]] || fail "the server is not user $1"
-    ! "${engine}_inside" touch /traces/new 2>/dev/null || fail "/traces can be written to"
+    for path in /traces/new /tmp/new; do
+        [[ $("${engine}_inside" touch $path 2>&1) == *Read-only* ]] || fail "$path is not read-only"
+    done
     api /traces~small.json/counts | jq -e '.region == 1'
     api '/upload?schema=4' --upload-file "$work/traces/small.json" | jq -e '.counts.region == 1'
     api '/upload/export?format=rocpd&schema=3' --output "$work/export.db"
@@ -119,7 +124,7 @@ elif ((EUID != 0)); then
 else
     engine=buildah
     # These work in a container too, which may have no overlay mounts and no cgroups.
-    export STORAGE_DRIVER=${STORAGE_DRIVER:-vfs} BUILDAH_ISOLATION=${BUILDAH_ISOLATION:-chroot}
+    export STORAGE_DRIVER=${STORAGE_DRIVER:-vfs} BUILDAH_ISOLATION=chroot
 fi
 
 if [[ $base == *.tar ]]; then
@@ -130,11 +135,11 @@ fi
 
 work=$(mktemp -d)
 trap clean_up EXIT
-mkdir -m 777 "$work/traces" # so that only the mount stops a write
+mkdir "$work/traces"
 echo '[{"ph":"X","name":"step","pid":1,"tid":1,"ts":5,"dur":3}]' >"$work/traces/small.json"
-chmod a+rX "$work" "$work/traces/small.json"
+chmod -R a+rX "$work"
 
 try_image 10001 >/dev/null
 try_image 4242 --user 4242:4242 >/dev/null
-echo "The image $image works under $engine, as its own user and with --user, on a read-only root."
-[[ $engine == docker ]] || echo "Not tried: port mapping, and an engine's own volumes and health state."
+echo "The image $image works under $engine, as its own user and with --user."
+[[ $engine == docker ]] || echo "Not tried: port mapping, named volumes, and --read-only itself."
