@@ -121,9 +121,12 @@ static const char *value_end(const char *at, const char *end) {
 
 /* The "@" that ends a URL's credentials, which begin at `at`; or NULL. */
 static const char *credentials_end(const char *at, const char *end) {
-    const char *last = NULL;
-    for (; at < end && !is_blank(*at) && *at != '/'; at++)
+    const char *last = NULL, *colon = NULL;
+    /* A password may hold a slash, so only one that no colon precedes ends the search. */
+    for (; at < end && !is_blank(*at) && (*at != '/' || (colon && !last)); at++) {
         last = *at == '@' ? at : last;
+        colon = *at == ':' ? at : colon;
+    }
     return last;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     th_selection selection;
+    int64_t shortest, longest; /* gap */
     th_sink *sink;
     cause_total totals[CAUSE_COUNT];
 } survey;
@@ -41,10 +42,11 @@ static bool find_gaps(void *context, th_ranking *ranking, th_error *error) {
         for (const th_work *work = stream->batch; work < stream->batch + count; work++) {
             th_work *before = &latest[work->gpu];
             int64_t gap = before->event.part ? work->start - before->end : 0;
-            if (gap > 0 && ranking) {
+            bool counts = gap >= s->shortest && gap <= s->longest;
+            if (counts && ranking) {
                 th_ranking_offer(ranking, (th_hit){-gap, before->end, th_pack_event(work->event),
                                                    th_pack_event(before->event)});
-            } else if (gap > 0) {
+            } else if (counts) {
                 cause_total *total = &s->totals[cause_of(work->event, before->end)];
                 total->count++;
                 total->total = th_add_saturating(total->total, gap);
@@ -162,8 +164,13 @@ bool th_trace_idle_gaps(th_trace *trace, const th_query *query, th_sink *sink, t
     if (query->group && strcmp(query->group, "cause") != 0)
         return th_fail(error, TH_BAD_ARGUMENT, "bad_parameter",
                        "`group` is \"%.40s\"; gaps can only be grouped by cause", query->group);
-    survey s = {.sink = sink};
-    bool ok = th_selection_open(&s.selection, trace, &query->filter, TH_GPU_WORK, 0, error) &&
+    /* Durations choose among the gaps. Leaving out short work would make gaps that never were. */
+    th_filter work = query->filter;
+    survey s = {.shortest = TH_MAX(work.min_duration, 1),
+                .longest = work.max_duration == TH_UNSET ? INT64_MAX : work.max_duration,
+                .sink = sink};
+    work.min_duration = work.max_duration = TH_UNSET;
+    bool ok = th_selection_open(&s.selection, trace, &work, TH_GPU_WORK, 0, error) &&
               (query->group ? find_gaps(&s, NULL, error) && send_totals(&s, query->page, error)
                             : th_rank(&(th_ranked_list){find_gaps, begin_gaps, send_gap, &s},
                                       query->page, error));

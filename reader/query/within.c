@@ -21,7 +21,7 @@ static bool add_events_inside(const search *s) {
         th_ref ref = (th_ref)th_column_get(refs, i);
         if (TH_OF_REF(s->index, ref, start) > s->end)
             break;
-        if (ref != s->region && is_inside(s, ref) &&
+        if (th_ref_precedes(s->index, s->region, ref) && is_inside(s, ref) &&
             !TH_PUSH(&s->found[th_ref_type(ref)], (uint32_t)th_ref_position(ref)))
             return false;
     }

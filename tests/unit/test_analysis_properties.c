@@ -69,6 +69,8 @@ TEST_LOOP(gpu_time_equals_brute_force, PROPERTY_SEEDS) {
 
 TEST_LOOP(idle_gaps_equal_brute_force, PROPERTY_SEEDS) {
     for (property p = begin_with_launches(_i, 12); property_next(&p);) {
+        if (p.query.filter.min_duration != TH_UNSET || p.query.filter.max_duration != TH_UNSET)
+            continue; /* which choose gaps, not work */
         select_work(&p);
         sql_run(p.model, "DROP TABLE IF EXISTS gaps; CREATE TABLE gaps AS"
                          " WITH ordered AS (SELECT *, row_number() OVER (ORDER BY t0, rec, type, "
@@ -141,9 +143,10 @@ TEST_LOOP(within_equals_brute_force, PROPERTY_SEEDS) {
         ASSERT_LIST(p, th_trace_events, "id",
                     "WITH inside AS (SELECT e.id FROM ev e JOIN ev r USING (place) WHERE r.id = "
                     "'%s' AND e.t0 >= r.t0 AND e.t1 <= r.t1)"
-                    " SELECT id FROM ev WHERE (id IN inside OR launch IN inside OR id IN (SELECT "
+                    " SELECT id FROM ev WHERE ((id IN inside AND seq > (SELECT seq FROM ev WHERE "
+                    "id = '%s')) OR launch IN inside OR id IN (SELECT "
                     "work FROM around WHERE range = '%s'))"
-                    " AND id != '%s' AND %s ORDER BY seq",
+                    " AND %s ORDER BY seq",
                     id, id, filter->within, p.where);
     }
 }

@@ -129,6 +129,7 @@ TEST(bad_text_is_repaired_and_bad_json_is_text) {
 
 TEST(secrets_are_hidden) {
     static const char *const commands[][2] = {
+        {"get https://u:a3/a3@h/p http://h:80/p", "get https://[hidden]@h/p http://h:80/p"},
         {"serve --api-key a3 --port 80", "serve --api-key [hidden] --port 80"},
         {"HF_TOKEN=a3 run --max-tokens 9 --tokenizer t --use-auth --x",
          "HF_TOKEN=[hidden] run --max-tokens 9 --tokenizer t --use-auth --x"},
@@ -240,6 +241,19 @@ TEST(communication_is_exposed_where_nothing_computes) {
     th_query query = th_query_all();
     query.comm = "other,GEM";
     ck_assert_str_eq(list_rows(th_trace_gpu_time, trace, &query, "compute,exposed_comm"), "0|150");
+    th_trace_close(trace);
+}
+
+TEST(durations_choose_gaps_and_not_the_work_between_them) {
+    th_trace *trace = model_trace(
+        "(type, start, end) VALUES (1, 0, 100), (1, 105, 106), (1, 126, 127), (1, 200, 300)",
+        MODEL_V3, NULL);
+    th_query query = th_query_all();
+    query.filter.min_duration = 20;
+    ck_assert_str_eq(list_rows(th_trace_idle_gaps, trace, &query, "start,duration"),
+                     "127|73 106|20");
+    query.filter.max_duration = 72;
+    ck_assert_str_eq(list_rows(th_trace_idle_gaps, trace, &query, "start,duration"), "106|20");
     th_trace_close(trace);
 }
 
