@@ -174,6 +174,11 @@ typedef struct {
     th_integer dst_agent, dst_address, src_agent, src_address;
 } th_copy_record;
 
+/* What a copy's name says of its direction: a set of these, which is empty between devices, or if
+ * it says nothing. Some profilers give both sides one agent, so the name is the better witness. */
+enum { TH_FROM_HOST = 1, TH_TO_HOST = 2 };
+unsigned th_copy_direction(const char *name);
+
 typedef struct {
     const char *operation; /* ALLOC (the default), FREE, REALLOC or RECLAIM */
     const char *level;     /* REAL (the default), VIRTUAL or SCRATCH */

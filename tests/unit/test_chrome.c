@@ -31,33 +31,22 @@ TEST_LOOP(times_are_exact_in_every_form_of_document, TH_COUNT(timed)) {
 }
 
 TEST(gpu_work_is_told_by_its_category_and_joined_to_its_launch) {
-    const char *text = records_of("{'traceEvents':[" KERNEL(
-        5, 1,
-        "'device':1,'stream':7,'correlation':8,'grid':[4,2,1],'block':[64,1,1],'note':"
-        "1.5") "," KERNEL(6, 1,
-                          "'device':1,'correlation':9,'grid':[512,1,1],'block':[64,1,"
-                          "1]") "," CALL("hipLaunchKernel",
-                                         8) "," CALL("hipExtModuleLaunchKernel",
-                                                     9) ","
-                                                        "{'ph':'X','cat':'gpu_memset','"
-                                                        "name':'Memset','pid':1,'tid':"
-                                                        "7,'ts':7,'dur':1},"
-                                                        "{'ph':'X','cat':'gpu_user_"
-                                                        "annotation','name':'range','"
-                                                        "pid':1,'tid':7,'ts':5,'dur':3}"
-                                                        ","
-                                                        "{'ph':'s','cat':'ac2g','id':8,"
-                                                        "'pid':1,'tid':2,'ts':1},"
-                                                        "{'ph':'M','name':'process_"
-                                                        "name','pid':1,'args':{'name':'"
-                                                        "python'}},"
-                                                        "{'ph':'M','name':'thread_name'"
-                                                        ",'pid':'1','tid':'2','args':{'"
-                                                        "name':'autograd'}}],"
-                                                        "'deviceProperties':[{'id':1,'"
-                                                        "name':'MI300X'}],'"
-                                                        "distributedInfo':{'rank':3},'"
-                                                        "host_name':'n5'}");
+    /* clang-format off */
+    const char *text = records_of(
+        "{'traceEvents':["
+        KERNEL(5, 1, "'device':1,'stream':7,'correlation':8,'grid':[4,2,1],'block':[64,1,1],"
+        "'note':1.5") ","
+        KERNEL(6, 1, "'device':1,'correlation':9,'grid':[512,1,1],'block':[64,1,1]") ","
+        CALL("hipLaunchKernel", 8) ","
+        CALL("hipExtModuleLaunchKernel", 9) ","
+        "{'ph':'X','cat':'gpu_memset','name':'Memset','pid':1,'tid':7,'ts':7,'dur':1},"
+        "{'ph':'X','cat':'gpu_user_annotation','name':'range','pid':1,'tid':7,'ts':5,'dur':3},"
+        "{'ph':'s','cat':'ac2g','id':8,'pid':1,'tid':2,'ts':1},"
+        "{'ph':'M','name':'process_name','pid':1,'args':{'name':'python'}},"
+        "{'ph':'M','name':'thread_name','pid':'1','tid':'2','args':{'name':'autograd'}}],"
+        "'deviceProperties':[{'id':1,'name':'MI300X'}],'distributedInfo':{'rank':3},"
+        "'host_name':'n5'}");
+    /* clang-format on */
     ASSERT_LINES(3, text, "'kernel_dispatch'", "'pid':1,'tid':2");
     ASSERT_LINES(1, text, "'grid_size_x':256,'grid_size_y':2", "'stack_id':8",
                  "'arguments':[{'type':'double','name':'note','value':'1.5'}]");
@@ -129,128 +118,24 @@ TEST(each_member_of_a_counter_is_a_counter) {
     "{'ph':'" phase "','cat':'c','id':" #id ",'pid':1,'tid':" #tid ",'ts':" #ts more "}"
 
 TEST(flows_link_the_slices_that_they_touch) {
-    const char *text = records_of("[" FLOW("f", 1, 7, 20, ",'bp':'e'") "," FLOW("f", 2, 7, 29, "") "," FLOW("t", 1, 2, 6, "") "," FLOW(
-        "s", 1,
-        1, 3,
-        "") "," FLOW("s", 2, 1, 4,
-                     "") "," SLICE("around", 1,
-                                   9) "," SLICE("source", 2,
-                                                2) "," KERNEL(20, 1,
-                                                              "") "," KERNEL(30, 1,
-                                                                             "") "," KERNEL(40, 1,
-                                                                                            "") ","
-                                                                                                "{'"
-                                                                                                "ph"
-                                                                                                "':"
-                                                                                                "'B"
-                                                                                                "',"
-                                                                                                "'p"
-                                                                                                "id"
-                                                                                                "':"
-                                                                                                "1,"
-                                                                                                "'t"
-                                                                                                "id"
-                                                                                                "':"
-                                                                                                "2,"
-                                                                                                "'t"
-                                                                                                "s'"
-                                                                                                ":5"
-                                                                                                ",'"
-                                                                                                "na"
-                                                                                                "me"
-                                                                                                "':"
-                                                                                                "'s"
-                                                                                                "te"
-                                                                                                "p'"
-                                                                                                "},"
-                                                                                                "{'"
-                                                                                                "ph"
-                                                                                                "':"
-                                                                                                "'E"
-                                                                                                "',"
-                                                                                                "'p"
-                                                                                                "id"
-                                                                                                "':"
-                                                                                                "1,"
-                                                                                                "'t"
-                                                                                                "id"
-                                                                                                "':"
-                                                                                                "2,"
-                                                                                                "'t"
-                                                                                                "s'"
-                                                                                                ":7"
-                                                                                                "},"
-                                                                                                "{'"
-                                                                                                "ph"
-                                                                                                "':"
-                                                                                                "'X"
-                                                                                                "'"
-                                                                                                "," HOST
-                                                                                                ",'"
-                                                                                                "na"
-                                                                                                "me"
-                                                                                                "':"
-                                                                                                "'o"
-                                                                                                "ut"
-                                                                                                "',"
-                                                                                                "'t"
-                                                                                                "s'"
-                                                                                                ":5"
-                                                                                                "0,"
-                                                                                                "'d"
-                                                                                                "ur"
-                                                                                                "':"
-                                                                                                "1,"
-                                                                                                "'b"
-                                                                                                "in"
-                                                                                                "d_"
-                                                                                                "id"
-                                                                                                "':"
-                                                                                                "1,"
-                                                                                                "'f"
-                                                                                                "lo"
-                                                                                                "w_"
-                                                                                                "ou"
-                                                                                                "t'"
-                                                                                                ":t"
-                                                                                                "ru"
-                                                                                                "e}"
-                                                                                                ","
-                                                                                                "{'"
-                                                                                                "ph"
-                                                                                                "':"
-                                                                                                "'X"
-                                                                                                "'"
-                                                                                                "," HOST
-                                                                                                ",'"
-                                                                                                "na"
-                                                                                                "me"
-                                                                                                "':"
-                                                                                                "'i"
-                                                                                                "n'"
-                                                                                                ",'"
-                                                                                                "ts"
-                                                                                                "':"
-                                                                                                "60"
-                                                                                                ",'"
-                                                                                                "du"
-                                                                                                "r'"
-                                                                                                ":1"
-                                                                                                ",'"
-                                                                                                "bi"
-                                                                                                "nd"
-                                                                                                "_i"
-                                                                                                "d'"
-                                                                                                ":1"
-                                                                                                ",'"
-                                                                                                "fl"
-                                                                                                "ow"
-                                                                                                "_i"
-                                                                                                "n'"
-                                                                                                ":t"
-                                                                                                "ru"
-                                                                                                "e}"
-                                                                                                "]");
+    /* clang-format off */
+    const char *text = records_of(
+        "["
+        FLOW("f", 1, 7, 20, ",'bp':'e'") ","
+        FLOW("f", 2, 7, 29, "") ","
+        FLOW("t", 1, 2, 6, "") ","
+        FLOW("s", 1, 1, 3, "") ","
+        FLOW("s", 2, 1, 4, "") ","
+        SLICE("around", 1, 9) ","
+        SLICE("source", 2, 2) ","
+        KERNEL(20, 1, "") ","
+        KERNEL(30, 1, "") ","
+        KERNEL(40, 1, "") ","
+        "{'ph':'B','pid':1,'tid':2,'ts':5,'name':'step'},"
+        "{'ph':'E','pid':1,'tid':2,'ts':7},"
+        "{'ph':'X'," HOST ",'name':'out','ts':50,'dur':1,'bind_id':1,'flow_out':true},"
+        "{'ph':'X'," HOST ",'name':'in','ts':60,'dur':1,'bind_id':1,'flow_in':true}]");
+    /* clang-format on */
     ASSERT_LINES(4, text, "'stack_id':1");
     ASSERT_LINES(2, text, "'stack_id':1", "'kernel_dispatch'");
     ASSERT_LINES(1, text, "'stack_id':1", "'source'");
@@ -364,23 +249,17 @@ TEST(the_guid_follows_from_the_content) {
 
 /* ---- Export ---- */
 
-#define OVERLAPS                                                                                   \
-    "{'baseTimeNanoseconds':1751410836000000000,'traceEvents':[" SLICE("a", 0.001, 10) "," SLICE(  \
-        "in", 1,                                                                                   \
-        2) "," SLICE("across", 5,                                                                  \
-                     10) "," CALL("hipGraphLaunch",                                                \
-                                  4) "," KERNEL(100, 1000,                                         \
-                                                "'correlation':4") "," KERNEL(110, 0.001,          \
-                                                                              "'correlation':"     \
-                                                                              "4") ","             \
-                                                                                   "{'ph':'C',"    \
-                                                                                   "'pid':1,'"     \
-                                                                                   "name':'"       \
-                                                                                   "power','"      \
-                                                                                   "ts':3,'"       \
-                                                                                   "args':{'"      \
-                                                                                   "value':2."     \
-                                                                                   "5}}]}"
+/* clang-format off */
+#define OVERLAPS \
+    "{'baseTimeNanoseconds':1751410836000000000,'traceEvents':[" \
+    SLICE("a", 0.001, 10) "," \
+    SLICE("in", 1, 2) "," \
+    SLICE("across", 5, 10) "," \
+    CALL("hipGraphLaunch", 4) "," \
+    KERNEL(100, 1000, "'correlation':4") "," \
+    KERNEL(110, 0.001, "'correlation':4") "," \
+    "{'ph':'C','pid':1,'name':'power','ts':3,'args':{'value':2.5}}]}"
+/* clang-format on */
 
 TEST(an_export_gives_what_overlaps_a_lane_of_its_own) {
     const char *text = test_convert(OVERLAPS, TH_FORMAT_CHROME).text;
@@ -391,6 +270,27 @@ TEST(an_export_gives_what_overlaps_a_lane_of_its_own) {
     ASSERT_LINES(2, text, "'ph':'s','pid':1,'tid':2,'ts':0.999");
     ASSERT_LINES(1, text, "'ph':'f'", "'ts':109.999");
     ASSERT_LINES(1, text, "'ph':'C'", "'power','args':{'value':2.5}");
+}
+
+TEST(an_export_takes_a_copy_s_direction_from_its_name_and_its_gpu_from_its_stream) {
+    const char *text =
+        test_convert(
+            "{'type':'node','id':1,'hash':1,'machine_id':'m'}{'type':'process','node':1,'pid':5}"
+            "{'type':'agent','node':1,'pid':5,'id':0,'agent_type':'CPU','type_index':0}"
+            "{'type':'agent','node':1,'pid':5,'id':1,'agent_type':'GPU','type_index':3}"
+            "{'type':'stream','node':1,'pid':5,'id':7}{'type':'queue','node':1,'pid':5,'id':1}"
+            "{'type':'code_object','node':1,'pid':5,'id':1}"
+            "{'type':'kernel_symbol','node':1,'pid':5,'id':1,'code_object':1}"
+            "{'type':'kernel_dispatch','node':1,'pid':5,'agent':1,'stream':7,'queue':1,'kernel_"
+            "symbol':1,'start':1,'end':2}"
+            "{'type':'memory_copy','node':1,'pid':5,'name':'DEVICE_TO_HOST','src_agent':0,'dst_"
+            "agent':0,'stream':7,'start':3,'end':4}"
+            "{'type':'memory_copy','node':1,'pid':5,'name':'HOST_TO_DEVICE','src_agent':1,'dst_"
+            "agent':1,'start':5,'end':6}",
+            TH_FORMAT_CHROME)
+            .text;
+    ASSERT_LINES(1, text, "'DEVICE_TO_HOST'", "'device':3", "'kind':'DtoH'");
+    ASSERT_LINES(1, text, "'HOST_TO_DEVICE'", "'device':3", "'kind':'HtoD'");
 }
 
 TEST(an_import_joins_those_lanes_again) {

@@ -11,7 +11,7 @@
 /* What a record declared. */
 typedef struct {
     const char *name;
-    uint32_t group;    /* of a process, a GPU, a track or a counter: where it is shown */
+    uint32_t group;    /* where it is shown; for a stream, the GPU of its first kernel */
     th_integer number; /* a GPU's, or a track's tid */
     double sum;        /* of a counter, over the instances of one event */
     bool has_sum;

@@ -192,6 +192,11 @@ static bool add_kernel(th_chrome_export *chrome, const th_record *record) {
         th_perfetto_find(chrome, record, TH_RECORD_AGENT, record->agent);
     const th_perfetto_entity *queue =
         th_perfetto_find(chrome, record, TH_RECORD_QUEUE, record->queue);
+    th_perfetto_entity *stream = th_perfetto_find(chrome, record, TH_RECORD_STREAM, record->stream);
+    if (stream != chrome->entities.items && !stream->group) {
+        stream->group = gpu->group;
+        stream->number = gpu->number;
+    }
     const char *category = record->event.category;
     begin_members(
         chrome,
@@ -209,13 +214,19 @@ static bool add_kernel(th_chrome_export *chrome, const th_record *record) {
 }
 
 static bool add_copy(th_chrome_export *chrome, const th_record *record) {
-    static const char *const kinds[2][2] = {{"HtoH", "HtoD"}, {"DtoH", "DtoD"}};
+    static const char *const kinds[] = {"DtoD", "HtoD", "DtoH", "HtoH"};
     const th_copy_record *copy = &record->copy;
     const th_perfetto_entity *from =
         th_perfetto_find(chrome, record, TH_RECORD_AGENT, copy->src_agent);
     const th_perfetto_entity *to =
         th_perfetto_find(chrome, record, TH_RECORD_AGENT, copy->dst_agent);
-    const th_perfetto_entity *gpu = to->group ? to : from;
+    const th_perfetto_entity *gpu =
+        to->group     ? to
+        : from->group ? from
+                      : th_perfetto_find(chrome, record, TH_RECORD_STREAM, record->stream);
+    unsigned direction = th_copy_direction(record->name);
+    direction =
+        direction ? direction : (from->group ? 0 : TH_FROM_HOST) | (to->group ? 0 : TH_TO_HOST);
     begin_members(chrome, record->name, "gpu_memcpy");
     th_buffer *out = &chrome->members;
     integer_argument(out, "device", gpu->number);
@@ -227,7 +238,7 @@ static bool add_copy(th_chrome_export *chrome, const th_record *record) {
     TH_EACH (argument, &record->event.arguments)
         has_kind |= argument->name && strcmp(argument->name, "kind") == 0;
     if (!has_kind)
-        text_argument(out, "kind", kinds[from->group != 0][to->group != 0]);
+        text_argument(out, "kind", kinds[direction]);
     address_argument(out, "src", copy->src_address);
     address_argument(out, "dst", copy->dst_address);
     return add_to_track(chrome, record, gpu->group ? gpu->group : process_of(chrome, record),

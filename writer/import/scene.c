@@ -140,29 +140,15 @@ bool th_scene_kernel(th_scene *scene, th_record *record, th_gpu_place place, th_
            declare_symbol(scene, name, &dispatch->kernel_symbol) && th_scene_put(scene, record);
 }
 
-enum { FROM_HOST = 1, TO_HOST = 2 };
-
-static int direction_in(const char *text) {
-    static const char *const spellings[][3] = {
-        [FROM_HOST] = {"HtoD", "HostToDevice", "HOST_TO_DEVICE"},
-        [TO_HOST] = {"DtoH", "DeviceToHost", "DEVICE_TO_HOST"},
-        [FROM_HOST | TO_HOST] = {"HtoH", "HostToHost", "HOST_TO_HOST"}};
-    for (int direction = FROM_HOST; text && direction <= (FROM_HOST | TO_HOST); direction++)
-        for (int i = 0; i < 3; i++)
-            if (strstr(text, spellings[direction][i]))
-                return direction;
-    return 0;
-}
-
 bool th_scene_copy(th_scene *scene, th_record *record, th_gpu_place place, const char *kind) {
-    int direction = direction_in(record->name);
-    direction = direction ? direction : direction_in(kind);
+    unsigned direction = th_copy_direction(record->name);
+    direction = direction ? direction : th_copy_direction(kind);
     th_copy_record *copy = &record->copy;
     record->type = TH_RECORD_MEMORY_COPY;
     return (copy->src_agent.set ||
-            th_scene_agent(scene, direction & FROM_HOST ? -1 : place.gpu, &copy->src_agent)) &&
+            th_scene_agent(scene, direction & TH_FROM_HOST ? -1 : place.gpu, &copy->src_agent)) &&
            (copy->dst_agent.set ||
-            th_scene_agent(scene, direction & TO_HOST ? -1 : place.gpu, &copy->dst_agent)) &&
+            th_scene_agent(scene, direction & TH_TO_HOST ? -1 : place.gpu, &copy->dst_agent)) &&
            place_work(scene, record, place) && th_scene_put(scene, record);
 }
 
