@@ -9,15 +9,18 @@
 
 #define UNNAMED "(unnamed)"
 
-static void hide_secrets(th_export *export, th_process_record *process) {
+static void hide_secrets(th_export *export, th_record *record) {
+    th_process_record *process = &record->process;
     if (process->environment && (!export->keep_secrets || *process->environment != '{')) {
         th_hide_environment(process->environment, strlen(process->environment), &export->text);
         process->environment = th_export_take_text(export);
     }
-    if (process->command && !export->keep_secrets) {
-        th_hide_command(process->command, strlen(process->command), &export->text);
-        process->command = th_export_take_text(export);
-    }
+    const char **commands[] = {&process->command, &record->name};
+    for (size_t i = 0; i < TH_COUNT(commands) && !export->keep_secrets; i++)
+        if (*commands[i]) {
+            th_hide_command(*commands[i], strlen(*commands[i]), &export->text);
+            *commands[i] = th_export_take_text(export);
+        }
 }
 
 static const th_row_keys *keys_of(const th_export *export, th_record_type type, int64_t row) {
@@ -28,7 +31,7 @@ static const th_row_keys *keys_of(const th_export *export, th_record_type type, 
 
 static void declare(th_export *export, th_record *record, int64_t row) {
     if (record->type == TH_RECORD_PROCESS)
-        hide_secrets(export, &record->process);
+        hide_secrets(export, record);
     if (record->type == TH_RECORD_TRACK && record->pid.set) {
         const th_row_keys *process = keys_of(export, TH_RECORD_PROCESS, record->pid.value);
         if (process && process->ppid.value == record->ppid.value)

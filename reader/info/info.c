@@ -28,7 +28,7 @@ bool th_statement_value(sqlite3_stmt *row, int column, th_value *value, th_error
 
 static bool keep_text(th_info *info, const char *column, bool is_process, th_value *value) {
     th_buffer hidden = {0};
-    bool is_command = is_process && strcmp(column, "command") == 0;
+    bool is_command = is_process && (!strcmp(column, "command") || !strcmp(column, "name"));
     if (is_command || (is_process && strcmp(column, "environment") == 0)) {
         (is_command ? th_hide_command : th_hide_environment)(value->text, value->size, &hidden);
         *value = (th_value){TH_VALUE_TEXT, (uint32_t)hidden.size, .text = hidden.data};

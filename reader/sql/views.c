@@ -51,7 +51,7 @@ static void copy_processes(const th_stored_table *table, size_t recording, th_bu
     th_buffer_format(sql, "); INSERT INTO tracehub_process_%zu SELECT id", recording);
     for (int i = 0; i < table->column_count; i++) {
         const char *column = table->columns[i];
-        if (strcmp(column, "environment") == 0 || strcmp(column, "command") == 0)
+        if (!strcmp(column, "environment") || !strcmp(column, "command") || !strcmp(column, "name"))
             th_buffer_format(sql, ", hide(%s, %d)", column, *column == 'e');
         else if (sqlite3_stricmp(column, "id") != 0)
             th_buffer_format(sql, is_known_process_column(column) ? ", \"%s\"" : ", NULL", column);

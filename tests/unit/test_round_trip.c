@@ -396,6 +396,22 @@ TEST(an_export_hides_secrets_and_a_conversion_keeps_them) {
     ASSERT_SELECTS(path, sql, "0|0|0");
 }
 
+TEST(a_command_line_as_the_name_of_a_process_is_hidden_too) {
+    const char *path = test_written(
+        TH_VERSION_4_0_0, "{'type':'node','id':1,'hash':1,'machine_id':'m'}\n"
+                          "{'type':'process'," IN_PROCESS ",'name':'serve --api-key a3'}");
+    th_trace *trace = open_trace(path);
+    th_table processes = th_table_new();
+    th_query all = th_query_all();
+    ASSERT_OK(th_trace_processes(trace, &all, &processes.sink, &error));
+    ck_assert_str_eq(th_table_get(&processes, 0, "name").text, "serve --api-key [hidden]");
+    th_table_free(&processes);
+    th_trace_close(trace);
+    ASSERT_OK(path = try_export(path, (th_records_query){th_query_all().filter},
+                                (th_writer_options){TH_VERSION_4_0_0}));
+    ASSERT_SELECTS(path, "SELECT name FROM rocpd_info_process", "serve --api-key [hidden]");
+}
+
 static bool refuse_to_go_on(void *context, double done) {
     (void)context, (void)done;
     return false;

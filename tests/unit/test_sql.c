@@ -163,6 +163,8 @@ TEST_LOOP(secrets_are_hidden_on_every_path, 2) {
                 "CREATE INDEX by_command ON rocpd_info_process_g_1 (command); ANALYZE;"
                 "CREATE VIEW theirs AS SELECT command, environment FROM rocpd_info_process_g_1;"
                 "CREATE VIEW direct AS SELECT command FROM main.rocpd_info_process_g_1");
+    if (_i)
+        test_select(path, "UPDATE rocpd_info_process_g_1 SET name = command");
     const char *sources[] = {"processes", "rocpd_info_process", "rocpd_info_process_g_1", "theirs"};
     for (size_t i = 0; i < TH_COUNT(sources); i++) {
         const char *rows = rows_of(path, test_format("SELECT * FROM %s", sources[i]));
