@@ -193,7 +193,7 @@ static bool add_kernel(th_chrome_export *chrome, const th_record *record) {
     const th_perfetto_entity *queue =
         th_perfetto_find(chrome, record, TH_RECORD_QUEUE, record->queue);
     th_perfetto_entity *stream = th_perfetto_find(chrome, record, TH_RECORD_STREAM, record->stream);
-    if (stream != chrome->entities.items && !stream->group) {
+    if (stream != chrome->entities.items && !stream->number.set) {
         stream->group = gpu->group;
         stream->number = gpu->number;
     }
