@@ -101,7 +101,8 @@ const char *th_event_type_name(th_event_type type);
 /* 0 gives each member its default. */
 typedef struct {
     /* Holds "*.index" files, and "*.copy" files for traces that have a journal or WAL. Any of them
-     * may be deleted at any time; opening sets its access time. NULL keeps nothing. */
+     * may be deleted at any time, but not written to while it is open; opening sets its access
+     * time. NULL keeps nothing. */
     const char *cache_dir;
     size_t pool_size;       /* read-only connections; at least 2 */
     uint64_t memory_budget; /* bytes for building an index; by default half the machine's */
