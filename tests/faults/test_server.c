@@ -1,0 +1,248 @@
+/* A real server meets a fault in the middle of a request. Nothing that it acknowledged is lost,
+ * nothing partial is served, and it recovers by itself. */
+#include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/hash.h"
+#include "tests/faults/support.h"
+
+#define KNOWN TRACES "/known"
+
+enum { FROM_FILE, FROM_INDEX, QUESTIONS };
+static const char *const questions[] = {"/export?format=records", "/events?format=csv"};
+
+enum { FORMATS = 2 };
+static const th_format formats[] = {TH_FORMAT_ROCPD, TH_FORMAT_RECORDS};
+
+/* What a trace is found to be. */
+typedef enum { OLD = 1, NEW = 2, ABSENT = 4, UNREADABLE = 8, NOT_NOW = 16, WRONG = 32 } state;
+
+typedef struct {
+    const char *files[FORMATS];
+    uint64_t answers[QUESTIONS];
+} content;
+
+typedef struct {
+    const char *trace;
+    unsigned states;
+} promise;
+
+typedef struct {
+    test_server server;
+    content old, new;
+    TH_ARRAY(promise) promises; /* one for each round, checked when all are over */
+} scene;
+
+static uint64_t digest(const test_reply *reply) {
+    return th_hash(reply->body.data, reply->body.size, 0);
+}
+
+static content learn(const test_server *server, int launches) {
+    content c = {{write_trace(formats[0], launches), write_trace(formats[1], launches)}};
+    ASSERT_STATUS(test_upload(server, KNOWN "?overwrite=true", c.files[0]), 201);
+    for (size_t i = 0; i < QUESTIONS; i++)
+        c.answers[i] = digest(ASSERT_STATUS(test_get(server, KNOWN "%s", questions[i]), 200));
+    return c;
+}
+
+static scene set_scene(void) {
+    scene s = {faulty_server()};
+    s.old = learn(&s.server, 60);
+    s.new = learn(&s.server, 90);
+    return s;
+}
+
+static state judge(const scene *s, test_reply *reply, size_t question) {
+    uint64_t answer = digest(reply);
+    int status = reply->complete ? reply->status : 503;
+    test_forget(reply);
+    if (status == 200)
+        return answer == s->old.answers[question]   ? OLD
+               : answer == s->new.answers[question] ? NEW
+                                                    : WRONG;
+    return status == 404                    ? ABSENT
+           : status == 422                  ? UNREADABLE
+           : status == 503 || status == 507 ? NOT_NOW
+                                            : WRONG;
+}
+
+static state look(const scene *s, const char *trace, size_t question) {
+    return judge(s, test_get(&s->server, "%s%s", trace, questions[question]), question);
+}
+
+/* In the end, the file and the index must both show the same one of the promised states. */
+static void assert_kept(const scene *s, promise p) {
+    for (size_t i = 0; i < QUESTIONS; i++) {
+        state found;
+        ASSERT_EVENTUALLY((found = look(s, p.trace, i)) != NOT_NOW);
+        ck_assert_msg(found & p.states, "%s%s has state %d, not one of %u", p.trace, questions[i],
+                      found, p.states);
+        p.states = found;
+    }
+}
+
+/* A failure is remembered for a moment, so for now the trace may also be refused. */
+static void make_promise(scene *s, const char *trace, unsigned states) {
+    state found = look(s, trace, FROM_INDEX);
+    ck_assert_msg(found & (states | NOT_NOW), "%s has state %d, not one of %u", trace, found, states);
+    ck_assert(TH_PUSH(&s->promises, ((promise){trace, found == NOT_NOW ? states : found})));
+}
+
+static test_reply *under_fault(scene *s, fault_sweep *sweep, const char *method, const char *path,
+                               const char *file) {
+    size_t size = 0;
+    const char *body = file ? test_read_file(file, &size) : NULL;
+    fault_begin(sweep);
+    test_reply *reply = test_request(&s->server, method, path, NULL, body, size);
+    if (fault_end(sweep) && sweep->kind == FAULT_KILL) {
+        test_server_kill(&s->server);
+        s->server = faulty_server();
+    }
+    return reply;
+}
+
+static void end_scene(scene *s) {
+    TH_EACH (p, &s->promises)
+        assert_kept(s, *p);
+    free(s->promises.items);
+    assert_kept(s, (promise){KNOWN, NEW});
+    ASSERT_EVENTUALLY(!count_paths(test_path("data/traces/" TH_TEMPORARY_PREFIX "*")) &&
+                      !count_paths(test_path("cache/" TH_TEMPORARY_PREFIX "*")));
+    test_server_stop(&s->server);
+}
+
+static void assert_true_refusal(const test_reply *reply, const fault_sweep *sweep) {
+    ck_assert_msg(reply->status == (sweep->kind == FAULT_FULL_DISK ? 507 : 503) ||
+                      (!reply->complete && sweep->kind != FAULT_FULL_DISK),
+                  "step %ld: %d %.600s", sweep->step, reply->status, reply->body.data);
+}
+
+static void upload(scene *s, fault_sweep sweep, size_t format, bool overwrites) {
+    while (fault_next(&sweep)) {
+        const char *trace = test_format(TRACES "/t%zu", s->promises.count);
+        if (overwrites)
+            ASSERT_STATUS(test_upload(&s->server, trace, s->old.files[0]), 201);
+        const char *path = test_format("%s?overwrite=%d", trace, overwrites);
+        test_reply *reply = under_fault(s, &sweep, "PUT", path, s->new.files[format]);
+        if (reply->status != 201)
+            assert_true_refusal(reply, &sweep);
+        make_promise(s, trace, reply->status == 201 ? NEW : NEW | (overwrites ? OLD : ABSENT));
+    }
+    fault_report(&sweep, overwrites ? "overwrite" : "upload");
+}
+
+/* Copies a file into the test's folder, as one that was written long ago. */
+static const char *place(const char *file, const char *name) {
+    size_t size;
+    const char *bytes = test_read_file(file, &size), *path = test_path(name);
+    test_write_file(path, bytes, size);
+    ck_assert_int_eq(utimensat(AT_FDCWD, path, (struct timespec[]){{1}, {1}}, 0), 0);
+    return path;
+}
+
+/* Asks of a served file that the cache has never seen. `after` is what the fault leaves of it. */
+static void ask_first(scene *s, fault_sweep sweep, size_t format, size_t question, state after) {
+    fault_plan *plan = the_plan();
+    while (fault_next(&sweep)) {
+        const char *name = test_format("served/t%zu", s->promises.count);
+        const char *trace = test_format(TRACES "/served~t%zu", s->promises.count);
+        snprintf(plan->victim, sizeof plan->victim, "%s", place(s->old.files[format], name));
+        snprintf(plan->other, sizeof plan->other, "%s", place(s->new.files[format], "other"));
+        long struck = sweep.struck;
+        const char *path = test_format("%s%s", trace, questions[question]);
+        test_reply *reply = under_fault(s, &sweep, "GET", path, NULL);
+        if (after == OLD && reply->status != 200)
+            assert_true_refusal(reply, &sweep);
+        const char *seen = test_format("%d %.300s", reply->status, reply->body.data);
+        ck_assert_msg(judge(s, reply, question) & (OLD | NOT_NOW | after), "step %ld: %s",
+                      sweep.step, seen);
+        make_promise(s, trace, sweep.struck > struck ? after : OLD);
+    }
+    fault_report(&sweep, "first answer");
+}
+
+static const fault_kind mishaps[] = {FAULT_ALLOCATION, FAULT_NO_MORE_MEMORY,
+                                     FAULT_SQLITE_ALLOCATION, FAULT_FULL_DISK, FAULT_KILL};
+
+TEST_LOOP(uploads_and_indexes_are_whole_or_absent, TH_COUNT(mishaps)) {
+    scene s = set_scene();
+    for (size_t format = 0; format < FORMATS; format++) {
+        fault_sweep sweep = {mishaps[_i], by_form(2, 100), {format}};
+        upload(&s, sweep, format, false);
+        sweep.random.state += FORMATS;
+        upload(&s, sweep, format, true);
+        ask_first(&s, sweep, format, FROM_INDEX, OLD);
+    }
+    end_scene(&s);
+}
+
+TEST(a_trace_that_changes_under_a_reader_is_never_mixed) {
+    static const state after[] = {[FAULT_REPLACE] = NEW, [FAULT_OVERWRITE] = NEW,
+                                  [FAULT_CUT] = UNREADABLE, [FAULT_DELETE] = ABSENT};
+    scene s = set_scene();
+    for (fault_kind harm = FAULT_REPLACE; harm <= FAULT_DELETE; harm++)
+        for (size_t format = 0; format < FORMATS; format++)
+            ask_first(&s, (fault_sweep){harm, by_form(3, 100), {harm}}, format, FROM_FILE,
+                      after[harm]);
+    end_scene(&s);
+}
+
+static void damage_index(const char *path, bool cut, th_random *random) {
+    static const char noise[64] = "not what an index holds at this place, nor at any other place";
+    int fd = open(path, O_WRONLY);
+    off_t at = th_random_between(random, 0, TH_MAX(lseek(fd, 0, SEEK_END) - 1, 0));
+    ck_assert(cut ? ftruncate(fd, at) == 0 : pwrite(fd, noise, sizeof noise, at) > 0);
+    close(fd);
+}
+
+TEST(an_index_that_is_damaged_while_it_is_mapped_is_rebuilt) {
+    scene s = set_scene();
+    th_random random = {1};
+    for (long round = 0; round < by_form(4, 200); round++) {
+        glob_t found;
+        ck_assert_int_eq(glob(test_path("cache/*.index"), 0, NULL, &found), 0);
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            damage_index(found.gl_pathv[i], round % 2, &random);
+        globfree(&found);
+        assert_kept(&s, (promise){KNOWN, NEW});
+    }
+    test_server_stop(&s.server);
+}
+
+TEST_LOOP(a_route_that_is_short_of_memory_is_right_or_refused, 3) {
+    static const char *const paths[] = {
+        TRACES,
+        KNOWN,
+        KNOWN "/tracks",
+        KNOWN "/events/r3",
+        KNOWN "/events?limit=50",
+        KNOWN "/summary/kernels?format=text",
+        KNOWN "/analysis/ranges?format=ndjson",
+        KNOWN "/diff/kernels?base=known&base_end=30us",
+        KNOWN "/export?format=chrome&end=30us",
+        "/api/v1/openapi.json",
+    };
+    scene s = set_scene();
+    fault_sweep all = {mishaps[_i]};
+    for (size_t i = 0; i < TH_COUNT(paths); i++) {
+        uint64_t right = digest(ASSERT_STATUS(test_get(&s.server, "%s", paths[i]), 200));
+        fault_sweep sweep = {all.kind, by_form(4, 300), {i}};
+        while (fault_next(&sweep)) {
+            test_reply *reply = under_fault(&s, &sweep, "GET", paths[i], NULL);
+            if (reply->status == 200 && reply->complete)
+                ck_assert_msg(digest(reply) == right, "%s, step %ld: %.600s", paths[i], sweep.step,
+                              reply->body.data);
+            else
+                assert_true_refusal(reply, &sweep);
+            test_forget(reply);
+        }
+        all.steps += sweep.steps;
+        all.struck += sweep.struck;
+    }
+    fault_report(&all, "routes");
+    end_scene(&s);
+}
