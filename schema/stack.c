@@ -10,6 +10,7 @@
 #include "common/json_read.h"
 #include "common/json_write.h"
 #include "common/limits.h"
+#include "common/utf8.h"
 
 /* ---- profiler-hub's shape: a list of objects, each with some of these ---- */
 
@@ -44,7 +45,7 @@ static const char *const list_names[] = {"frames", "entries"};
 
 /* ---- Reading ---- */
 
-/* cJSON holds numbers as doubles, so they are put in quotes before it sees them. */
+/* cJSON holds numbers as doubles and passes bad UTF-8 on, so it gets them quoted and repaired. */
 static cJSON *parse_exactly(const char *json, th_arena *arena) {
     th_buffer quoted = {0};
     int depth = 0;
@@ -60,7 +61,7 @@ static cJSON *parse_exactly(const char *json, th_arena *arena) {
             at += *at != '\0';
         }
         th_buffer_append(&quoted, "\"", is_number);
-        th_buffer_append(&quoted, start, (size_t)(at - start));
+        th_utf8_append_clean(&quoted, start, (size_t)(at - start));
         th_buffer_append(&quoted, "\"", is_number);
     }
     const char *text = th_buffer_text(&quoted);

@@ -81,7 +81,7 @@ const char *write_trace(th_format format, int launches) {
     const char *records = test_double_quotes(th_buffer_text(&text));
     th_buffer_free(&text);
     if (format == TH_FORMAT_ROCPD)
-        return test_written(TH_VERSION_3_0_0, records);
+        return test_written(TH_VERSION_3_0_3, records);
     const char *path = test_path(test_format("%d.ndjson", launches));
     test_write_file(path, records, strlen(records));
     return path;

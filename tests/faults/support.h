@@ -43,7 +43,7 @@ void fault_report(const fault_sweep *sweep, const char *work);
 test_server faulty_server(void);
 
 /* Writes one event of each kind and so many kernel launches, as rocpd or as records, and returns the
- * path. Both give the same answers. */
+ * path. Both give the same answers as version 3.0.3. */
 const char *write_trace(th_format format, int launches);
 
 /* How many paths match the pattern. */

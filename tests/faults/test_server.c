@@ -126,7 +126,7 @@ static void upload(scene *s, fault_sweep sweep, size_t format, bool overwrites) 
         const char *trace = test_format(TRACES "/t%zu", s->promises.count);
         if (overwrites)
             ASSERT_STATUS(test_upload(&s->server, trace, s->old.files[0]), 201);
-        const char *path = test_format("%s?overwrite=%d", trace, overwrites);
+        const char *path = test_format("%s?overwrite=%d%s", trace, overwrites, format ? "&schema=3.0.3" : "");
         test_reply *reply = under_fault(s, &sweep, "PUT", path, s->new.files[format]);
         if (reply->status != 201)
             assert_true_refusal(reply, &sweep);
@@ -148,8 +148,8 @@ static const char *place(const char *file, const char *name) {
 static void ask_first(scene *s, fault_sweep sweep, size_t format, size_t question, state after) {
     fault_plan *plan = the_plan();
     while (fault_next(&sweep)) {
-        const char *name = test_format("served/t%zu", s->promises.count);
-        const char *trace = test_format(TRACES "/served~t%zu", s->promises.count);
+        const char *name = test_format("served/t%zu.db", s->promises.count);
+        const char *trace = test_format(TRACES "/served~t%zu.db", s->promises.count);
         snprintf(plan->victim, sizeof plan->victim, "%s", place(s->old.files[format], name));
         snprintf(plan->other, sizeof plan->other, "%s", place(s->new.files[format], "other"));
         long struck = sweep.struck;

@@ -38,6 +38,14 @@ TEST(profiler_hub_source_contexts_read_and_print_back) {
     ck_assert_str_eq(th_stack_parse(TH_SOURCE_CONTEXT, json, &arena).items[0].file, "b.h");
 }
 
+TEST(bad_text_in_stored_json_is_repaired) {
+    const char *json = "{\"entries\":[{\"source_code\":{\"source_code_lines\":[\"\xff\"]},"
+                       "\"extdata\":\"\xff\"}]}";
+    th_frame frame = th_stack_parse(TH_SOURCE_CONTEXT, json, &arena).items[0];
+    ck_assert_str_eq(frame.lines, "[\"\uFFFD\"]");
+    ck_assert_str_eq(frame.extdata, "\"\uFFFD\"");
+}
+
 TEST(backtraces_go_by_number) {
     const char *json = "{\"frame#10\":\"main @ C:/m.c:12\",\"frame#2\":\"?? @ ??:?\","
                        "\"frame#0\":\"ns::f(int) @ a.c:?\"}";
