@@ -108,9 +108,11 @@ static const char *unwrapped(const cJSON *item, th_arena *arena) {
     if (!text || !*text || strcmp(text, "{}") == 0)
         return NULL;
     th_buffer line = {0};
-    const char *json = th_json_compact(text, strlen(text), &line)
-                           ? th_arena_copy(arena, line.data, line.size)
-                           : printed(item, arena);
+    if (!th_json_compact(text, strlen(text), &line)) {
+        line.size = 0;
+        th_json_text(&line, text);
+    }
+    const char *json = line.failed ? NULL : th_arena_copy(arena, line.data, line.size);
     arena->failed |= line.failed;
     th_buffer_free(&line);
     return json;

@@ -1,6 +1,7 @@
 #include "server/catalog/places.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -177,10 +178,16 @@ static bool add_if_served(listing *list, th_location location, bool in_folder) {
                    TH_LIMIT_LISTED_TRACES);
 }
 
+/* After opendir fails. A folder that is gone or forbidden is empty; a shortage is no such proof. */
+static bool may_skip_folder(listing *list) {
+    return (errno != ENOMEM && errno != EMFILE && errno != ENFILE) ||
+           th_fail_errno(list->error, "cannot list the traces");
+}
+
 /* Links to folders are not followed: what they may lead to is listed under its own name. */
 static bool list_folder(listing *list, const char *folder, const char *id, int depth) {
     DIR *entries = opendir(folder);
-    bool ok = true;
+    bool ok = entries || may_skip_folder(list);
     for (struct dirent *entry; ok && entries && (entry = readdir(entries));) {
         const char *name = entry->d_name;
         bool may_be_folder = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
@@ -206,7 +213,7 @@ static bool list_folder(listing *list, const char *folder, const char *id, int d
 
 static bool list_store(listing *list) {
     DIR *entries = list->places->store ? opendir(list->places->store) : NULL;
-    bool ok = true;
+    bool ok = entries || !list->places->store || may_skip_folder(list);
     for (struct dirent *entry; ok && entries && (entry = readdir(entries));) {
         const char *suffix = strrchr(entry->d_name, '.');
         if (!suffix || strcmp(suffix, STORED_SUFFIX) != 0)

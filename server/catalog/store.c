@@ -2,6 +2,7 @@
 
 #include <cJSON.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -36,9 +37,10 @@ static bool read_members(const cJSON *list, th_arena *arena, th_ids *members, th
 bool th_store_read_run(const char *path, th_arena *arena, th_ids *members, th_error *error) {
     th_buffer text = {0};
     bool ok = th_read_file(path, 2 * TH_LIMIT_REQUEST_BODY_BYTES, &text, error);
+    errno = 0;
     cJSON *run = ok ? cJSON_ParseWithLength(text.data, text.size) : NULL;
-    ok =
-        ok && read_members(cJSON_GetObjectItemCaseSensitive(run, "members"), arena, members, error);
+    ok = ok && (run || errno != ENOMEM || th_fail_memory(error)) &&
+         read_members(cJSON_GetObjectItemCaseSensitive(run, "members"), arena, members, error);
     cJSON_Delete(run);
     th_buffer_free(&text);
     return ok;

@@ -112,6 +112,12 @@ static int refuse_request(struct mg_connection *socket, int status, const char *
     return 0;
 }
 
+/* Short of memory, civetweb drops a request unanswered, and would leave its client waiting. */
+static void end_request(const struct mg_connection *socket, int status) {
+    if (status <= 0)
+        mg_disable_connection_keep_alive((struct mg_connection *)socket);
+}
+
 /* civetweb's messages quote clients' bytes, so none is logged. */
 static int keep_complaint(const struct mg_connection *socket, const char *message) {
     th_listener *listener = listener_of(socket);
@@ -144,6 +150,7 @@ static bool start(th_listener *listener, int port, th_error *error) {
     };
     /* clang-format on */
     const struct mg_callbacks callbacks = {.begin_request = serve_request,
+                                           .end_request = end_request,
                                            .http_error = refuse_request,
                                            .log_message = keep_complaint,
                                            .init_thread = start_thread,

@@ -41,14 +41,15 @@ static fault_kind take_step(fault_kind first, fault_kind last) {
     return step == plan->step || (lasts && step > plan->step) ? kind : FAULT_NONE;
 }
 
-/* The function that ours hides: a sanitizer's, or the C library's. */
+/* The function that ours hides: a sanitizer's, or else the C library's. */
 #define HIDDEN(name)                                                                               \
     ({                                                                                             \
+        extern __typeof__(name) __interceptor_##name __attribute__((weak));                        \
         static void *_Atomic found;                                                                \
-        (__typeof__(&(name)))(found ?: (found = dlsym(RTLD_NEXT, #name)));                         \
+        __interceptor_##name ?: (__typeof__(&(name)))(found ?: (found = dlsym(RTLD_NEXT, #name))); \
     })
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved */
+/* NOLINTBEGIN(readability-inconsistent-*, bugprone-reserved-identifier) */
 
 static sqlite3_mem_methods sqlite_memory;
 static _Thread_local bool is_sqlite;
@@ -171,4 +172,4 @@ ssize_t pread64(int fd, void *bytes, size_t size, off64_t offset) {
     return HIDDEN(pread64)(fd, bytes, size, offset);
 }
 
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(readability-inconsistent-*, bugprone-reserved-identifier) */

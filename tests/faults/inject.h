@@ -12,8 +12,8 @@
 typedef enum {
     FAULT_NONE,
     /* A step is an allocation. */
-    FAULT_ALLOCATION,        /* one that is not SQLite's, whose many would hide these */
-    FAULT_NO_MORE_MEMORY,    /* the same, and all later ones, SQLite's too */
+    FAULT_ALLOCATION,     /* one that is not SQLite's, whose many would hide these */
+    FAULT_NO_MORE_MEMORY, /* the same, and all later ones, SQLite's too */
     FAULT_SQLITE_ALLOCATION,
     /* A step is the moment before or after a write, sync, rename or removal of a file. */
     FAULT_FULL_DISK, /* it stays full */

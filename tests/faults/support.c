@@ -51,11 +51,15 @@ bool fault_end(fault_sweep *sweep) {
 }
 
 void fault_report(const fault_sweep *sweep, const char *work) {
-    static const char *const names[] = {
-        [FAULT_ALLOCATION] = "an allocation", [FAULT_NO_MORE_MEMORY] = "no more memory",
-        [FAULT_SQLITE_ALLOCATION] = "an allocation of SQLite's", [FAULT_FULL_DISK] = "a full disk",
-        [FAULT_KILL] = "kill -9", [FAULT_REPLACE] = "replaced", [FAULT_OVERWRITE] = "overwritten",
-        [FAULT_CUT] = "cut", [FAULT_DELETE] = "deleted"};
+    static const char *const names[] = {[FAULT_ALLOCATION] = "an allocation",
+                                        [FAULT_NO_MORE_MEMORY] = "no more memory",
+                                        [FAULT_SQLITE_ALLOCATION] = "an allocation of SQLite's",
+                                        [FAULT_FULL_DISK] = "a full disk",
+                                        [FAULT_KILL] = "kill -9",
+                                        [FAULT_REPLACE] = "replaced",
+                                        [FAULT_OVERWRITE] = "overwritten",
+                                        [FAULT_CUT] = "cut",
+                                        [FAULT_DELETE] = "deleted"};
     printf("%s, %s: %ld of %ld steps\n", work, names[sweep->kind], sweep->struck, sweep->steps);
     fflush(stdout);
     ck_assert_msg(sweep->struck, "no fault struck in %s", work);

@@ -42,8 +42,8 @@ void fault_report(const fault_sweep *sweep, const char *work);
 /* A server that follows the plan, and serves the test's folder "served". */
 test_server faulty_server(void);
 
-/* Writes one event of each kind and so many kernel launches, as rocpd or as records, and returns the
- * path. Both give the same answers as version 3.0.3. */
+/* Writes one event of each kind and so many kernel launches, as rocpd or as records, and returns
+ * the path. Both give the same answers as version 3.0.3. */
 const char *write_trace(th_format format, int launches);
 
 /* How many paths match the pattern. */

@@ -8,7 +8,10 @@
 #include "tests/support/answers.h"
 #include "tests/support/written.h"
 
-static const fault_kind shortages[] = {FAULT_ALLOCATION, FAULT_NO_MORE_MEMORY, FAULT_SQLITE_ALLOCATION, FAULT_FULL_DISK};
+#define EVERY_KIND "tests/fuzz/seeds/records/every-kind.txt"
+
+static const fault_kind shortages[] = {FAULT_ALLOCATION, FAULT_NO_MORE_MEMORY,
+                                       FAULT_SQLITE_ALLOCATION, FAULT_FULL_DISK};
 
 static void assert_true_error(const fault_sweep *sweep, const char *work, const th_error *error) {
     ck_assert_msg(error->status == (sweep->kind == FAULT_FULL_DISK ? TH_NO_SPACE : TH_NO_MEMORY),
@@ -31,7 +34,11 @@ static void assert_answers(const test_answers *answers, const test_answers *righ
 }
 
 static const char *small_trace(bool v4) {
-    return test_written(v4 ? TH_VERSION_4_0_0 : TH_VERSION_3_0_3, test_every_event());
+    th_error error = {0};
+    th_writer_options options = {v4 ? TH_VERSION_4_0_0 : TH_VERSION_3_0_3, .lossy = true};
+    const char *path = test_path("small.db");
+    ASSERT_OK(test_try_writing(path, &options, test_read_file(EVERY_KIND, NULL), &error));
+    return path;
 }
 
 TEST_LOOP(an_open_fails_or_gives_the_whole_trace, 2 * TH_COUNT(shortages)) {
@@ -134,8 +141,8 @@ static const struct {
     th_buffer (*read)(const char *path);
     th_version version;
 } inputs[] = {
-    {"tests/fuzz/seeds/records/every-kind.txt", plain, TH_VERSION_3_0_3},
-    {"tests/fuzz/seeds/records/every-kind.txt", with_zstd, TH_VERSION_4_0_0},
+    {EVERY_KIND, plain, TH_VERSION_3_0_3},
+    {EVERY_KIND, with_zstd, TH_VERSION_4_0_0},
     {"tests/fuzz/seeds/chrome/pytorch.txt", with_gzip, TH_VERSION_3_0_0},
     {"tests/fuzz/seeds/chrome/phases.txt", plain, TH_VERSION_4_0_0},
 };

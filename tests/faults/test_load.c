@@ -108,7 +108,9 @@ static void make_request(client *c) {
         l->busy++;
     } else if (reply->status == 404 && trace >= TRACE_COUNT / 2 && (reads || deletes)) {
         l->absent++;
-    } else if (reply->status != (reads ? 200 : deletes ? 204 : 201) ||
+    } else if (reply->status != (reads     ? 200
+                                 : deletes ? 204
+                                           : 201) ||
                (reads && digest(reply) != l->variants[trace % VARIANTS].answers[question])) {
         ck_abort_msg("t%ld, dice %d, question %zu: %d %.600s", trace, (int)dice, question,
                      reply->status, reply->body.data);

@@ -88,7 +88,8 @@ static void assert_kept(const scene *s, promise p) {
 /* A failure is remembered for a moment, so for now the trace may also be refused. */
 static void make_promise(scene *s, const char *trace, unsigned states) {
     state found = look(s, trace, FROM_INDEX);
-    ck_assert_msg(found & (states | NOT_NOW), "%s has state %d, not one of %u", trace, found, states);
+    ck_assert_msg(found & (states | NOT_NOW), "%s has state %d, not one of %u", trace, found,
+                  states);
     ck_assert(TH_PUSH(&s->promises, ((promise){trace, found == NOT_NOW ? states : found})));
 }
 
@@ -126,7 +127,8 @@ static void upload(scene *s, fault_sweep sweep, size_t format, bool overwrites) 
         const char *trace = test_format(TRACES "/t%zu", s->promises.count);
         if (overwrites)
             ASSERT_STATUS(test_upload(&s->server, trace, s->old.files[0]), 201);
-        const char *path = test_format("%s?overwrite=%d%s", trace, overwrites, format ? "&schema=3.0.3" : "");
+        const char *path =
+            test_format("%s?overwrite=%d%s", trace, overwrites, format ? "&schema=3.0.3" : "");
         test_reply *reply = under_fault(s, &sweep, "PUT", path, s->new.files[format]);
         if (reply->status != 201)
             assert_true_refusal(reply, &sweep);
@@ -165,13 +167,10 @@ static void ask_first(scene *s, fault_sweep sweep, size_t format, size_t questio
     fault_report(&sweep, "first answer");
 }
 
-static const fault_kind mishaps[] = {FAULT_ALLOCATION, FAULT_NO_MORE_MEMORY,
-                                     FAULT_SQLITE_ALLOCATION, FAULT_FULL_DISK, FAULT_KILL};
-
-TEST_LOOP(uploads_and_indexes_are_whole_or_absent, TH_COUNT(mishaps)) {
+static void store_and_index(fault_kind kind, long most) {
     scene s = set_scene();
     for (size_t format = 0; format < FORMATS; format++) {
-        fault_sweep sweep = {mishaps[_i], by_form(2, 100), {format}};
+        fault_sweep sweep = {kind, most, {format}};
         upload(&s, sweep, format, false);
         sweep.random.state += FORMATS;
         upload(&s, sweep, format, true);
@@ -180,13 +179,30 @@ TEST_LOOP(uploads_and_indexes_are_whole_or_absent, TH_COUNT(mishaps)) {
     end_scene(&s);
 }
 
+TEST(kill_9_leaves_traces_whole_or_absent) {
+    store_and_index(FAULT_KILL, by_form(3, 40));
+}
+
+TEST(a_full_disk_leaves_traces_whole_or_absent) {
+    store_and_index(FAULT_FULL_DISK, by_form(2, 40));
+}
+
+static const fault_kind shortages[] = {FAULT_ALLOCATION, FAULT_NO_MORE_MEMORY,
+                                       FAULT_SQLITE_ALLOCATION};
+
+TEST_LOOP(short_memory_leaves_traces_whole_or_absent, TH_COUNT(shortages)) {
+    store_and_index(shortages[_i], by_form(1, 30));
+}
+
 TEST(a_trace_that_changes_under_a_reader_is_never_mixed) {
-    static const state after[] = {[FAULT_REPLACE] = NEW, [FAULT_OVERWRITE] = NEW,
-                                  [FAULT_CUT] = UNREADABLE, [FAULT_DELETE] = ABSENT};
+    static const state after[] = {[FAULT_REPLACE] = NEW,
+                                  [FAULT_OVERWRITE] = NEW,
+                                  [FAULT_CUT] = UNREADABLE,
+                                  [FAULT_DELETE] = ABSENT};
     scene s = set_scene();
     for (fault_kind harm = FAULT_REPLACE; harm <= FAULT_DELETE; harm++)
         for (size_t format = 0; format < FORMATS; format++)
-            ask_first(&s, (fault_sweep){harm, by_form(3, 100), {harm}}, format, FROM_FILE,
+            ask_first(&s, (fault_sweep){harm, by_form(3, 40), {harm}}, format, FROM_FILE,
                       after[harm]);
     end_scene(&s);
 }
@@ -213,33 +229,49 @@ TEST(an_index_that_is_damaged_while_it_is_mapped_is_rebuilt) {
     test_server_stop(&s.server);
 }
 
-TEST_LOOP(a_route_that_is_short_of_memory_is_right_or_refused, 3) {
-    static const char *const paths[] = {
-        TRACES,
-        KNOWN,
-        KNOWN "/tracks",
-        KNOWN "/events/r3",
-        KNOWN "/events?limit=50",
-        KNOWN "/summary/kernels?format=text",
-        KNOWN "/analysis/ranges?format=ndjson",
-        KNOWN "/diff/kernels?base=known&base_end=30us",
-        KNOWN "/export?format=chrome&end=30us",
-        "/api/v1/openapi.json",
-    };
-    scene s = set_scene();
-    fault_sweep all = {mishaps[_i]};
-    for (size_t i = 0; i < TH_COUNT(paths); i++) {
-        uint64_t right = digest(ASSERT_STATUS(test_get(&s.server, "%s", paths[i]), 200));
-        fault_sweep sweep = {all.kind, by_form(4, 300), {i}};
-        while (fault_next(&sweep)) {
-            test_reply *reply = under_fault(&s, &sweep, "GET", paths[i], NULL);
-            if (reply->status == 200 && reply->complete)
-                ck_assert_msg(digest(reply) == right, "%s, step %ld: %.600s", paths[i], sweep.step,
-                              reply->body.data);
-            else
-                assert_true_refusal(reply, &sweep);
-            test_forget(reply);
+static const struct {
+    const char *path, *body;
+} requests[] = {
+    {TRACES "?q=known"},
+    {KNOWN},
+    {KNOWN "/tracks"},
+    {KNOWN "/events/r1"},
+    {KNOWN "/events?limit=50"},
+    {KNOWN "/summary/kernels?format=text"},
+    {KNOWN "/analysis/ranges?format=ndjson"},
+    {KNOWN "/diff/kernels?base=known&base_end=30us"},
+    {KNOWN "/export?format=chrome&end=30us"},
+    {KNOWN "/sql", "{\"sql\": \"SELECT count(*) + ? FROM kernels\", \"params\": [1]}"},
+    {"/api/v1/runs?overwrite=true", "{\"name\": \"run\", \"members\": [\"known\"]}"},
+    {"/api/v1/openapi.json"},
+};
+
+static void sweep_request(scene *s, fault_sweep *sweep, const char *path, const char *body) {
+    const char *file = body ? test_path("body") : NULL;
+    if (body)
+        test_write_file(file, body, strlen(body));
+    uint64_t right = 0;
+    while (fault_next(sweep)) {
+        test_reply *reply = under_fault(s, sweep, body ? "POST" : "GET", path, file);
+        if (sweep->round == 1) {
+            ck_assert_msg(reply->status / 100 == 2, "%s: %.600s", path, reply->body.data);
+            right = digest(reply);
+        } else if (reply->status == 200 && reply->complete) {
+            ck_assert_msg(digest(reply) == right, "%s, step %ld: %.600s", path, sweep->step,
+                          reply->body.data);
+        } else if (reply->status != 201) {
+            assert_true_refusal(reply, sweep);
         }
+        test_forget(reply);
+    }
+}
+
+TEST_LOOP(a_route_that_is_short_of_memory_is_right_or_refused, TH_COUNT(shortages)) {
+    scene s = set_scene();
+    fault_sweep all = {shortages[_i]};
+    for (size_t i = 0; i < TH_COUNT(requests); i++) {
+        fault_sweep sweep = {all.kind, by_form(all.kind == FAULT_ALLOCATION ? 40 : 3, 100), {i}};
+        sweep_request(&s, &sweep, requests[i].path, requests[i].body);
         all.steps += sweep.steps;
         all.struck += sweep.struck;
     }

@@ -31,7 +31,8 @@ static void send_as_file(const uint8_t *data, size_t size) {
     th_buffer_append_text(&form, "--edge\r\nContent-Disposition: form-data; name=f\r\n\r\n");
     th_buffer_append(&form, data, size);
     th_buffer_append_text(&form, "\r\n--edge--\r\n");
-    REQUIRE(unwrap("multipart/form-data; boundary=edge", form.data, form.size, 1 + size % 13, &file));
+    REQUIRE(
+        unwrap("multipart/form-data; boundary=edge", form.data, form.size, 1 + size % 13, &file));
     REQUIRE(fuzz_equal(&file, &(th_buffer){(char *)data, size}));
     th_buffer_free(&form);
     th_buffer_free(&file);

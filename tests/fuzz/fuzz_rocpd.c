@@ -38,13 +38,14 @@ static void prepare(original *file, const char *path, th_version version) {
     sqlite3 *db;
     fuzz_write_trace(path, version);
     REQUIRE(sqlite3_open(path, &db) == SQLITE_OK);
-    REQUIRE(sqlite3_exec(db,
-                         "PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE type = 'view';"
-                         "UPDATE sqlite_schema SET sql = replace(sql, 'NOT NULL', '');"
-                         "PRAGMA writable_schema = RESET; PRAGMA page_size = 512; VACUUM;"
-                         "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c "
-                         "WHERE t.name LIKE 'rocpd%'",
-                         add_column, file, NULL) == SQLITE_OK);
+    REQUIRE(
+        sqlite3_exec(db,
+                     "PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE type = 'view';"
+                     "UPDATE sqlite_schema SET sql = replace(sql, 'NOT NULL', '');"
+                     "PRAGMA writable_schema = RESET; PRAGMA page_size = 512; VACUUM;"
+                     "SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c "
+                     "WHERE t.name LIKE 'rocpd%'",
+                     add_column, file, NULL) == SQLITE_OK);
     sqlite3_close(db);
     REQUIRE_OK(th_read_file(path, SIZE_MAX, &file->bytes, &error));
 }

@@ -26,9 +26,10 @@ static th_trace *the_trace(void) {
 }
 
 static void answer(const th_given *given, size_t choice) {
-    th_list *const lists[] = {th_trace_events,    th_trace_region_summary, th_trace_kernel_diff,
-                              th_trace_gpu_time,  th_trace_idle_gaps,      th_trace_ranges,
-                              th_trace_launches,  th_trace_range_instances, th_trace_counter_summary};
+    th_list *const lists[] = {
+        th_trace_events,   th_trace_region_summary,  th_trace_kernel_diff,
+        th_trace_gpu_time, th_trace_idle_gaps,       th_trace_ranges,
+        th_trace_launches, th_trace_range_instances, th_trace_counter_summary};
     th_error error;
     th_query query = th_given_query(given);
     query.page = (th_page){th_given_or(given, TH_P_OFFSET, 0), th_given_or(given, TH_P_LIMIT, 9)};

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #define REQUIRE_OK(call) ((call) ? (void)0 : test_abort(error.message, __FILE__, __LINE__))
 /* The input is blamed, not the machine, and in words. */
 #define REQUIRE_REFUSAL()                                                                          \
-    REQUIRE_OK(error.code && *error.message &&                                                     \
+    REQUIRE_OK(error.code &&*error.message &&                                                      \
                (error.status == TH_BAD_DATA || error.status == TH_BAD_ARGUMENT ||                  \
                 error.status == TH_TOO_LARGE))
 

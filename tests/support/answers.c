@@ -111,9 +111,9 @@ static bool ask_search(th_trace *trace, digest *sum, th_error *error) {
 }
 
 static bool ask_event(th_trace *trace, const char *id, digest *sum, th_error *error) {
-    th_event_list *const parts[] = {th_event_fields,     th_event_record,         th_event_arguments,
-                                    th_event_call_stack, th_event_source_context, th_event_counters,
-                                    th_event_correlated};
+    th_event_list *const parts[] = {
+        th_event_fields,         th_event_record,   th_event_arguments, th_event_call_stack,
+        th_event_source_context, th_event_counters, th_event_correlated};
     th_event *event = th_event_open(trace, id, error);
     bool ok = event;
     for (size_t i = 0; ok && i < TH_COUNT(parts); i++)
@@ -214,8 +214,12 @@ static bool ask_sql(th_trace *trace, digest *sum, th_error *error) {
     return th_trace_sql(trace, &query, &sum->sink, &truncated, error);
 }
 
-#define LIST(name) {#name, th_trace_##name}, {#name " in a window", th_trace_##name, true}
-#define OTHER(name) {#name, .ask = ask_##name}
+#define LIST(name)                                                                                 \
+    {#name, th_trace_##name}, {                                                                    \
+#name " in a window", th_trace_##name, true                                                \
+    }
+#define OTHER(name)                                                                                \
+    { #name, .ask = ask_##name }
 
 static const struct {
     const char *name;

@@ -46,6 +46,11 @@ TEST(bad_text_in_stored_json_is_repaired) {
     ck_assert_str_eq(frame.extdata, "\"\uFFFD\"");
 }
 
+TEST(extdata_that_is_no_json_keeps_one_spelling) {
+    const char *once = reprinted(TH_CALL_STACK, "{\"frames\":[{\"extdata\":\"[\\b\"}]}");
+    ck_assert_str_eq(reprinted(TH_CALL_STACK, once), once);
+}
+
 TEST(backtraces_go_by_number) {
     const char *json = "{\"frame#10\":\"main @ C:/m.c:12\",\"frame#2\":\"?? @ ??:?\","
                        "\"frame#0\":\"ns::f(int) @ a.c:?\"}";
