@@ -45,8 +45,10 @@ static fault_kind take_step(fault_kind first, fault_kind last) {
 #define HIDDEN(name)                                                                               \
     ({                                                                                             \
         extern __typeof__(name) __interceptor_##name __attribute__((weak));                        \
-        static void *_Atomic found;                                                                \
-        __interceptor_##name ?: (__typeof__(&(name)))(found ?: (found = dlsym(RTLD_NEXT, #name))); \
+        static __typeof__(name) *_Atomic found;                                                    \
+        if (!found)                                                                                \
+            found = __interceptor_##name ?: (__typeof__(name) *)dlsym(RTLD_NEXT, #name);           \
+        atomic_load(&found);                                                                       \
     })
 
 /* NOLINTBEGIN(readability-inconsistent-*, bugprone-reserved-identifier) */
