@@ -14,3 +14,7 @@ target_link_libraries(fault_support PUBLIC test_program test_support)
 add_dependencies(fault_support faulty_tracehub)
 
 tracehub_tests(faults fault_injector fault_support)
+if(TRACEHUB_SANITIZE MATCHES thread)
+  # One request at a time shows it little, and slowly. CTest lists them as disabled.
+  set_tests_properties(faults_libraries faults_server PROPERTIES DISABLED ON)
+endif()

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -54,9 +55,11 @@ static fault_kind take_step(fault_kind first, fault_kind last) {
 /* NOLINTBEGIN(readability-inconsistent-*, bugprone-reserved-identifier) */
 
 static sqlite3_mem_methods sqlite_memory;
-static _Thread_local bool is_sqlite;
+static _Thread_local bool is_sqlite, is_spared;
 
 static bool memory_fails(void) {
+    if (is_spared)
+        return false;
     fault_kind fault = is_sqlite ? take_step(FAULT_SQLITE_ALLOCATION, FAULT_SQLITE_ALLOCATION)
                                  : take_step(FAULT_ALLOCATION, FAULT_NO_MORE_MEMORY);
     bool is_gone = plan && plan->kind == FAULT_NO_MORE_MEMORY && plan->pid == own_pid &&
@@ -93,6 +96,14 @@ void *calloc(size_t count, size_t size) {
 
 void *realloc(void *old, size_t size) {
     return size && memory_fails() ? NULL : HIDDEN(realloc)(old, size);
+}
+
+/* Sanitizers call this as each thread starts, and die if its allocations fail. */
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+    is_spared = true;
+    int result = HIDDEN(pthread_getattr_np)(thread, attributes);
+    is_spared = false;
+    return result;
 }
 
 static bool disk_fails(void) {
