@@ -377,15 +377,15 @@ bool th_field_allows(const th_record_field *field, const char *text) {
     return false;
 }
 
-unsigned th_copy_direction(const char *text) {
+unsigned th_copy_direction(const char *name) {
     static const char *const spellings[][3] = {
         [TH_FROM_HOST] = {"HtoD", "HostToDevice", "HOST_TO_DEVICE"},
         [TH_TO_HOST] = {"DtoH", "DeviceToHost", "DEVICE_TO_HOST"},
         [TH_FROM_HOST | TH_TO_HOST] = {"HtoH", "HostToHost", "HOST_TO_HOST"}};
-    for (unsigned direction = TH_FROM_HOST; text && direction <= (TH_FROM_HOST | TH_TO_HOST);
+    for (unsigned direction = TH_FROM_HOST; name && direction <= (TH_FROM_HOST | TH_TO_HOST);
          direction++)
         for (int i = 0; i < 3; i++)
-            if (strstr(text, spellings[direction][i]))
+            if (strstr(name, spellings[direction][i]))
                 return direction;
     return 0;
 }
