@@ -34,12 +34,17 @@ bool th_nesting_add(th_nesting *nesting, uint32_t position, int64_t start, int64
     /* All that are open began no later, so those that end no earlier contain it. It is shorter than
      * they are, and may be shorter than those that it outlasts. */
     th_nesting_choice own = {end - start, position};
-    size_t at = count;
-    for (; at && open[at - 1].end < end; at--) {
-        open[at] = open[at - 1];
-        if (is_inside(nesting, own, open[at].innermost))
-            open[at].innermost = own;
+    size_t at = count && open[count - 1].end >= end ? count : 0; /* the former is plain nesting */
+    for (size_t high = count; at < high;) {
+        size_t middle = at + (high - at) / 2;
+        if (open[middle].end >= end)
+            at = middle + 1;
+        else
+            high = middle;
     }
+    memmove(open + at + 1, open + at, (count - at) * sizeof *open);
+    for (size_t i = at + 1; i <= count && is_inside(nesting, own, open[i].innermost); i++)
+        open[i].innermost = own;
     open[at] = (th_open_region){end, own};
     nesting->out->self[position] = own.duration;
     nesting->out->parent[position] = 0;
