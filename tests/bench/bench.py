@@ -14,8 +14,8 @@ import subprocess
 import sys
 
 import inputs
-from harness import (BUILD, MIB, PROGRAM, ROOT, WORK, Client, Server, duration, faster, heading, memory, output, row,
-                     run, warm, within)
+from harness import (BUILD, PROGRAM, ROOT, WORK, Client, Server, duration, faster, heading, memory, output,
+                     peak_memory, row, run, warm, within)
 from inputs import baseline
 
 REQUESTS = 400
@@ -194,7 +194,7 @@ def rival():
     copy = shutil.copy(inputs.reference(), WORK / "indexed.db")
     suffix = output("sqlite3", copy, "SELECT value FROM rocpd_metadata WHERE tag = 'uuid'").strip()
     warm(copy)
-    seconds, _ = run("sqlite3", copy, f"""
+    seconds = run("sqlite3", copy, f"""
         CREATE INDEX by_thread ON rocpd_region{suffix}(tid, start, "end", name_id);
         CREATE INDEX by_kernel ON rocpd_kernel_dispatch{suffix}(kernel_id, start, "end");
         CREATE INDEX by_event ON rocpd_arg{suffix}(event_id, position, type, name, value, extdata, guid)""")
@@ -215,14 +215,15 @@ def writing():
     for major in ["v3", "v4"]:
         own = rates[major]
         row(f"The library, {major}", f"{own['library_rate']:,} events a second", f"{own['ratio']} times one-row inserts", "1.7", own["ratio"] >= 1.7)
-        memory("Its peak memory, 10M events", own["peak_rss_bytes"] / MIB, 256)
+        memory("Its peak memory, 10M events", peak_memory(
+            PROGRAM, "demo", WORK / "written.db", "--events", inputs.EVENTS, "--schema", major, "--overwrite"), 256)
     # The demo is the library's rate on these very records.
     events, library, uploads = 1_000_000, [], []
     warm(inputs.records(events))
     with Server(inputs.demo(events)) as server:
         for attempt in range(5):
-            library.append(run(PROGRAM, "demo", WORK / "written.db", "--events", events, "--overwrite")[0])
-            uploads.append(run(*server.upload(inputs.records(events), f"records{attempt}"))[0])
+            library.append(run(PROGRAM, "demo", WORK / "written.db", "--events", events, "--overwrite"))
+            uploads.append(run(*server.upload(inputs.records(events), f"records{attempt}")))
             server.client = Client(server.port)
             server.client.time(f"/api/v1/traces/records{attempt}")  # lets its index build end
     (WORK / "written.db").unlink()
@@ -235,7 +236,7 @@ def importing():
     heading(f"Importing Chrome JSON, {chrome.stat().st_size / 1e9:.2f} GB")
     scan = baseline("scan")
     within("From the file to its first answer", first_open(chrome, 1)[0], scan, "`scan`", 6)
-    memory("Peak memory of `tracehub convert`", run(PROGRAM, "convert", chrome, WORK / "imported.db", "--overwrite")[1], 512)
+    memory("Peak memory of `tracehub convert`", peak_memory(PROGRAM, "convert", chrome, WORK / "imported.db", "--overwrite"), 512)
     (WORK / "imported.db").unlink()
 
 

@@ -7,6 +7,7 @@ import shutil
 import socket
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -18,17 +19,21 @@ MIB = 1 << 20
 
 
 def run(*command, **options):
-    """Returns the seconds that a command took, and its peak memory in MiB."""
+    """Returns the seconds that a command took."""
     start = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL, **options)
+    return time.perf_counter() - start
 
 
 def output(*command):
     return subprocess.run([str(word) for word in command], check=True, text=True, stdout=subprocess.PIPE).stdout
+
+
+def peak_memory(*command):
+    """In MiB. A child starts with its parent's peak, so a small parent stands in between."""
+    script = ("import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+              "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
+    return int(output(sys.executable, "-c", script, *command)) / 1024
 
 
 def warm(path):

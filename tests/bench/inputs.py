@@ -109,7 +109,7 @@ def baseline_sql():
 
 
 def time_sql(path, sql):
-    return statistics.median(run("sqlite3", "-readonly", path, sql)[0] for _ in range(3))
+    return statistics.median(run("sqlite3", "-readonly", path, sql) for _ in range(3))
 
 
 @functools.cache
