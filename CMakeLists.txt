@@ -35,7 +35,7 @@ tracehub_library(reader tracehub_schema)
 tracehub_library(writer tracehub_schema PkgConfig::zlib PkgConfig::libzstd)
 tracehub_embed(tracehub_schema th_schema_files schema *.sql)
 add_subdirectory(server)
-include(cmake/install.cmake OPTIONAL)
+include(cmake/install.cmake)
 
 if(TRACEHUB_TESTS)
   enable_testing()

@@ -49,4 +49,4 @@ bench:
 clean:
 	rm -rf build build-*
 
--include docker/targets.mk tests/targets.mk
+include docker/targets.mk tests/targets.mk

@@ -3,8 +3,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/hash.h"
@@ -21,11 +22,23 @@ const char *th_cache_warnings_path(const char *converted, th_arena *arena) {
     return th_arena_format(arena, "%s-warnings", converted);
 }
 
-int th_cache_pin(const char *path) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0)
-        flock(fd, LOCK_SH);
-    return fd;
+/* Locks the byte of the cache's file of pins that stands for a conversion's name. Returns the
+ * descriptor that holds the lock, or -1. */
+static int lock_name(const char *converted, int command, short type) {
+    const char *name = strrchr(converted, '/') + 1;
+    char pins[PATH_MAX];
+    snprintf(pins, sizeof pins, "%.*s.tracehub-pins", (int)(name - converted), converted);
+    struct flock byte = {
+        .l_type = type, .l_start = (off_t)(th_hash(name, strlen(name), 0) >> 2), .l_len = 1};
+    int fd = open(pins, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (fd < 0 || fcntl(fd, command, &byte) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+int th_cache_pin(const char *converted) {
+    return lock_name(converted, F_OFD_SETLKW, F_RDLCK);
 }
 
 typedef struct {
@@ -51,8 +64,8 @@ static bool is_ours(const char *name) {
 static bool evict(const char *path, th_arena *arena) {
     if (strcmp(strrchr(path, '.'), ".converted") != 0)
         return unlink(path) == 0; /* the reader keeps what it has open */
-    int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    bool evicted = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && unlink(path) == 0;
+    int fd = lock_name(path, F_OFD_SETLK, F_WRLCK);
+    bool evicted = fd >= 0 && unlink(path) == 0;
     const char *warnings = evicted ? th_cache_warnings_path(path, arena) : NULL;
     if (warnings)
         unlink(warnings);

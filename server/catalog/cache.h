@@ -9,9 +9,9 @@ const char *th_cache_converted_path(const char *cache, const th_location *source
 /* Where that conversion's warnings are kept, as JSON. NULL if memory is short. */
 const char *th_cache_warnings_path(const char *converted, th_arena *arena);
 
-/* Keeps a conversion from eviction, by any process, until the descriptor is closed. -1 if it is
- * gone. */
-int th_cache_pin(const char *path);
+/* Keeps a conversion from eviction, by any process, until the descriptor is closed. It need not
+ * exist yet. -1 if the cache cannot be written to. */
+int th_cache_pin(const char *converted);
 
 /* Removes the least recently used files until the rest fit the limit, and returns their size. */
 int64_t th_cache_trim(const char *cache, int64_t limit);

@@ -85,11 +85,12 @@ static const char *pin_conversion(th_entry *entry, bool may_build) {
         th_cache_converted_path(entry->options->cache, &entry->location, &entry->text);
     const char *warnings = path ? th_cache_warnings_path(path, &entry->text) : NULL;
     bool ok = warnings || th_fail_memory(&entry->error);
-    if (ok && entry->pin < 0 && (entry->pin = th_cache_pin(path)) < 0) {
+    entry->is_converted = true;
+    if (ok && entry->pin < 0)
+        entry->pin = th_cache_pin(path);
+    if (ok && access(path, F_OK) != 0)
         ok = may_build ? convert(entry, path, warnings)
                        : th_fail(&entry->error, TH_BUSY, "not_indexed", "not converted yet");
-        entry->pin = th_cache_pin(path);
-    }
     th_error ignored;
     entry->warnings.size = 0;
     if (ok && !th_read_file(warnings, TH_LIMIT_REQUEST_BODY_BYTES, &entry->warnings, &ignored))
@@ -143,7 +144,7 @@ bool th_entry_is_current(const th_entry *entry) {
         return false;
     const th_location *location = &entry->location;
     if (phase == TH_READY && !entry->is_run) {
-        bool read_in_place = entry->pin < 0 && location->target == location->path;
+        bool read_in_place = !entry->is_converted && location->target == location->path;
         return th_trace_is_current(entry->trace) &&
                (read_in_place || th_location_is_current(location));
     }

@@ -24,7 +24,8 @@ struct th_entry {
     TH_ARRAY(th_entry *) members; /* complete once it is queued */
     th_error error;
     int64_t retry_at; /* when a failure is forgotten */
-    int pin;          /* on its conversion in the cache, or -1 */
+    bool is_converted;
+    int pin; /* on its conversion in the cache, or -1 */
     th_buffer warnings;
     th_arena text;
 };

@@ -1,7 +1,10 @@
 /* Served folders, runs, the cache, and the bounded set of open traces. */
+#include <unistd.h>
+
 #include "common/limits.h"
 #include "common/random.h"
 #include "common/thread.h"
+#include "server/catalog/cache.h"
 #include "tests/api/fixtures.h"
 
 #define RUNS "/api/v1/runs"
@@ -123,23 +126,35 @@ TEST(a_client_may_ask_for_progress_instead_of_waiting) {
 }
 
 TEST(the_cache_evicts_only_its_own_files) {
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 6; i++)
         write_text(test_format("logs/%d.json", i), many_records(i + 1));
     write_text("cache/thesis.copy", "a user's own file");
     test_server server = TEST_SERVE("--cache-size=1", "--open-traces=1", test_path("logs"));
-    for (int i = 0; i < 6; i++) {
-        test_reply *events = test_get(&server, TRACES "/logs~%d.json/events", i % 3);
-        ck_assert_int_eq(test_integer(events, "total"), i % 3 + 1);
-        ASSERT_STATUS(test_get(&server, TRACES "/logs~%d.json/events/%s", i % 3,
+    for (int i = 0; i < 12; i++) {
+        test_reply *events = test_get(&server, TRACES "/logs~%d.json/events", i % 6);
+        ck_assert_int_eq(test_integer(events, "total"), i % 6 + 1);
+        ASSERT_STATUS(test_get(&server, TRACES "/logs~%d.json/events/%s", i % 6,
                                test_text(events, "items.0.id")),
                       200);
     }
-    ck_assert_int_eq(metric(&server, "tracehub_index_builds_total"), 6);
+    ck_assert_int_eq(metric(&server, "tracehub_index_builds_total"), 12);
     ck_assert_int_eq(metric(&server, "tracehub_open_traces"), 1);
-    ck_assert_int_eq(count_files("cache", ".index"), 0);
-    ck_assert_int_le(count_files("cache", "-warnings"), 2);
-    ck_assert_int_eq(count_files("cache", "thesis"), 1);
     test_server_stop(&server);
+    ck_assert_int_eq(count_files("cache", ".index"), 0);
+    ck_assert_int_lt(count_files("cache", "-warnings"), 6);
+    ck_assert_int_eq(count_files("cache", "thesis"), 1);
+}
+
+TEST(a_conversion_is_safe_from_eviction_from_before_it_exists) {
+    const char *kept = "cache/0123456789abcdef.converted";
+    write_text("cache/fedcba9876543210.converted", "not pinned");
+    int first = th_cache_pin(test_path(kept)), second = th_cache_pin(test_path(kept));
+    write_text(kept, "pinned");
+    ck_assert_int_eq(th_cache_trim(test_path("cache"), 0), strlen("pinned"));
+    close(first);
+    ck_assert_int_eq(th_cache_trim(test_path("cache"), 0), strlen("pinned"));
+    close(second);
+    ck_assert_int_eq(th_cache_trim(test_path("cache"), 0), 0);
 }
 
 TEST(a_run_is_its_members_as_one_and_survives_a_restart) {
