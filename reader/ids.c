@@ -27,35 +27,17 @@ bool th_id_parse(const char *text, size_t size, th_id *id) {
     return th_id_format(*id, canonical) == size && memcmp(canonical, text, size) == 0;
 }
 
+static int64_t row_id_at(const void *of_type, size_t rank) {
+    const th_events *events = of_type;
+    return th_column_get(&events->row_id, (size_t)th_column_get(&events->by_row, rank));
+}
+
 th_ref th_part_find_event(const th_part *part, th_event_type type, int64_t row_id) {
     const th_events *events = &part->index->events[type];
-    size_t low = 0, high = events->count;
-    /* Ids are mostly spread evenly, so every other probe goes where that would put this one. */
-    for (bool interpolate = true; low < high; interpolate = !interpolate) {
-        size_t middle = low + (high - low) / 2;
-        if (interpolate) {
-            int64_t first = th_column_get(&events->row_id, th_column_get(&events->by_row, low));
-            int64_t last = th_column_get(&events->row_id, th_column_get(&events->by_row, high - 1));
-            if (row_id < first || row_id > last)
-                break;
-            unsigned __int128 ahead = (uint64_t)row_id - (uint64_t)first;
-            middle = low +
-                     (size_t)(ahead * (high - 1 - low) / (((uint64_t)last - (uint64_t)first) ?: 1));
-        }
-        size_t position = (size_t)th_column_get(&events->by_row, middle);
-        int64_t found = th_column_get(&events->row_id, position);
-        if (found == row_id)
-            return th_ref_make(type, position);
-        /* Ids rise by at least one a row, which bounds the other side too. */
-        if (found < row_id) {
-            low = middle + 1;
-            high = low + TH_MIN((uint64_t)row_id - (uint64_t)found, high - low);
-        } else {
-            high = middle;
-            low = high - TH_MIN((uint64_t)found - (uint64_t)row_id, high - low);
-        }
-    }
-    return TH_NO_REF;
+    size_t rank = th_search_even(row_id_at, events, events->count, row_id);
+    return rank < events->count && row_id_at(events, rank) == row_id
+               ? th_ref_make(type, (size_t)th_column_get(&events->by_row, rank))
+               : TH_NO_REF;
 }
 
 bool th_trace_find_event(const th_trace *trace, const char *id, th_event_ref *event,

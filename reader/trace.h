@@ -13,6 +13,7 @@ typedef struct {
     const th_index *index;
     th_info infos[TH_INFO_COUNT]; /* the last two wait for th_part_load_code_infos */
     const struct th_column_rule **rules[TH_STORED_COUNT]; /* reader/info/present.h */
+    th_branches branches[TH_STORED_COUNT];
 } th_recording;
 
 typedef struct {

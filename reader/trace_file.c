@@ -67,9 +67,12 @@ th_trace_file *th_trace_file_open(const char *path, const th_trace_options *opti
 void th_trace_file_close(th_trace_file *file) {
     if (!file)
         return;
-    for (size_t i = 0; i < file->recording_count; i++)
+    for (size_t i = 0; i < file->recording_count; i++) {
         for (size_t kind = 0; kind < TH_INFO_COUNT; kind++)
             th_info_free(&file->recordings[i].infos[kind]);
+        for (size_t kind = 0; kind < TH_STORED_COUNT; kind++)
+            th_branches_free(&file->recordings[i].branches[kind]);
+    }
     th_index_file_close(file->index_file);
     th_pool_close(file->pool);
     th_snapshot_close(&file->snapshot);

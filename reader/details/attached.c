@@ -4,15 +4,15 @@
 #include "reader/details/event.h"
 
 static bool send_argument(th_event *event, size_t attached, th_sink *sink, th_error *error) {
-    sqlite3_stmt *row;
+    const th_value *row;
     if (!th_event_attached_row(event, TH_ATTACHED_ARGUMENTS, attached, &row, error))
         return false;
-    th_value values[] = {
-        th_event_column(event, TH_STORED_ARG, row, "position"),
-        th_event_column(event, TH_STORED_ARG, row, "type"),
-        th_event_column(event, TH_STORED_ARG, row, "name"),
-        th_event_column(event, TH_STORED_ARG, row, "value"),
-        th_row_json(&event->scratch, th_event_column(event, TH_STORED_ARG, row, "extdata"))};
+    th_value values[] = {th_row_column(&event->scratch, TH_STORED_ARG, row, "position"),
+                         th_row_column(&event->scratch, TH_STORED_ARG, row, "type"),
+                         th_row_column(&event->scratch, TH_STORED_ARG, row, "name"),
+                         th_row_column(&event->scratch, TH_STORED_ARG, row, "value"),
+                         th_row_json(&event->scratch, th_row_column(&event->scratch, TH_STORED_ARG,
+                                                                    row, "extdata"))};
     return th_event_send(event, sink, values, error);
 }
 
@@ -43,11 +43,11 @@ static bool read_counters(th_event *event, counter_list *counters, th_error *err
         return false;
     bool summed = th_ref_type(event->self.ref) == TH_EVENT_KERNEL_DISPATCH;
     for (size_t i = 0; i < count; i++) {
-        sqlite3_stmt *row;
+        const th_value *row;
         if (!th_event_attached_row(event, TH_ATTACHED_COUNTERS, order[i], &row, error))
             return false;
-        th_value id = th_event_column(event, TH_STORED_PMC_EVENT, row, "pmc_id"),
-                 value = th_event_column(event, TH_STORED_PMC_EVENT, row, "value");
+        th_value id = th_row_column(&event->scratch, TH_STORED_PMC_EVENT, row, "pmc_id"),
+                 value = th_row_column(&event->scratch, TH_STORED_PMC_EVENT, row, "value");
         counter own = {id.kind == TH_VALUE_INTEGER
                            ? th_info_find(&event->self.part->infos[TH_STORED_PMC], id.integer)
                            : TH_NO_ROW,

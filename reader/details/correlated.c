@@ -7,17 +7,9 @@ typedef struct {
     th_sink *sink;
 } listing;
 
-static size_t first_with_stack(const th_events *events, int64_t stack) {
-    size_t low = 0, high = events->by_stack.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (th_column_get(&events->stack_id, (size_t)th_column_get(&events->by_stack, middle)) <
-            stack)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+static int64_t stack_at(const void *of_type, size_t rank) {
+    const th_events *events = of_type;
+    return th_column_get(&events->stack_id, (size_t)th_column_get(&events->by_stack, rank));
 }
 
 static bool offer_all(void *context, th_ranking *ranking, th_error *error) {
@@ -26,7 +18,8 @@ static bool offer_all(void *context, th_ranking *ranking, th_error *error) {
     int64_t stack = TH_OF_REF(self.part->index, self.ref, stack_id);
     for (th_event_type type = 0; stack && type < TH_EVENT_TYPE_COUNT; type++) {
         const th_events *events = &self.part->index->events[type];
-        for (size_t i = first_with_stack(events, stack); i < events->by_stack.count; i++) {
+        size_t count = events->by_stack.count;
+        for (size_t i = th_search_even(stack_at, events, count, stack); i < count; i++) {
             size_t position = (size_t)th_column_get(&events->by_stack, i);
             th_event_ref other = {self.part, th_ref_make(type, position)};
             if (th_column_get(&events->stack_id, position) != stack)

@@ -5,41 +5,22 @@
 
 #include "reader/query/events.h"
 
-bool th_event_look_up(th_event *event, th_stored table, th_value id, sqlite3_stmt **row,
-                      th_error *error) {
-    const th_part *part = event->self.part;
-    *row = NULL;
-    return id.kind != TH_VALUE_INTEGER ||
-           th_connection_find_row(event->scratch.connection, part->layout, part->recording, table,
-                                  id.integer, row, error);
-}
-
-th_value th_event_column(th_event *event, th_stored table, sqlite3_stmt *row, const char *column) {
-    int position = row ? th_stored_column(&event->self.part->layout->tables[table], column) : -1;
-    th_value value;
-    th_error ignored;
-    if (position >= 0 && th_statement_value(row, position, &value, &ignored))
-        return value;
-    event->scratch.failed |= position >= 0;
-    return TH_NULL;
-}
-
 static th_stretch find_attached(const th_event *event, th_attached_kind kind) {
     const th_column *ids = &event->self.part->index->attached[kind].event_id;
     if (!event->event_row)
         return (th_stretch){0};
-    size_t first = th_column_search(ids, 0, ids->count, event->event_id), end = first;
+    size_t first = th_search_even(th_leaf_column, ids, ids->count, event->event_id), end = first;
     while (end < ids->count && th_column_get(ids, end) == event->event_id)
         end++;
     return (th_stretch){first, end};
 }
 
 bool th_event_attached_row(th_event *event, th_attached_kind kind, size_t position,
-                           sqlite3_stmt **row, th_error *error) {
+                           const th_value **row, th_error *error) {
     uint64_t gap =
         (uint64_t)th_column_get(&event->self.part->index->attached[kind].row_gap, position);
-    return th_event_look_up(event, th_attached_table(kind), th_number((int64_t)(gap + position)),
-                            row, error);
+    return th_row_look_up(&event->scratch, th_attached_table(kind),
+                          th_number((int64_t)(gap + position)), row, error);
 }
 
 typedef struct {
@@ -60,10 +41,10 @@ bool th_event_order_attached(th_event *event, th_attached_kind kind, const char 
     if (!places || !(*order = th_arena_allocate(&event->scratch.text, *count, sizeof **order)))
         return th_fail_memory(error);
     for (size_t i = 0; i < *count; i++) {
-        sqlite3_stmt *row = NULL;
+        const th_value *row = NULL;
         if (*count > 1 && column && !th_event_attached_row(event, kind, all.first + i, &row, error))
             return false;
-        th_value value = th_event_column(event, th_attached_table(kind), row, column);
+        th_value value = th_row_column(&event->scratch, th_attached_table(kind), row, column);
         places[i] =
             (attached_place){value.kind == TH_VALUE_INTEGER ? value.integer : 0, all.first + i};
     }
@@ -92,13 +73,13 @@ static int64_t own_row_id(const th_event *event) {
 
 static bool find_rows(th_event *event, th_error *error) {
     th_value row_id = {TH_VALUE_INTEGER, .integer = own_row_id(event)};
-    if (!th_event_look_up(event, own_table(event), row_id, &event->own_row, error))
+    if (!th_row_look_up(&event->scratch, own_table(event), row_id, &event->own_row, error))
         return false;
     if (!event->own_row)
         return th_fail_reading(error, NULL, SQLITE_CORRUPT);
-    th_value id = th_event_column(event, own_table(event), event->own_row, "event_id");
+    th_value id = th_row_column(&event->scratch, own_table(event), event->own_row, "event_id");
     event->event_id = id.integer;
-    return th_event_look_up(event, TH_STORED_EVENT, id, &event->event_row, error);
+    return th_row_look_up(&event->scratch, TH_STORED_EVENT, id, &event->event_row, error);
 }
 
 th_event *th_event_open(th_trace *trace, const char *id, th_error *error) {
@@ -158,7 +139,7 @@ bool th_event_fields(th_event *event, th_page page, th_sink *sink, th_error *err
     th_event_ref parent_event = {parent ? part : NULL,
                                  th_ref_make(TH_EVENT_REGION, (size_t)parent - 1)};
     th_event_ref launch_event = {launch ? part : NULL, (th_ref)(launch - 1)};
-    th_value stack = th_event_column(event, TH_STORED_EVENT, event->event_row, "stack_id");
+    th_value stack = th_row_column(&event->scratch, TH_STORED_EVENT, event->event_row, "stack_id");
     th_row_add(row, "guid", TH_UNIT_NONE, th_string(part->layout->guid));
     th_row_add(row, "row_id", TH_UNIT_NONE, th_wide(own_row_id(event)));
     th_row_add(row, "stack_id", TH_UNIT_NONE,
@@ -185,15 +166,13 @@ static bool belongs_on_record(const char *track_column, th_event_type type) {
 }
 
 /* A row that is missing gives nulls. */
-static bool add_columns(th_event *event, th_stored table, sqlite3_stmt *row, th_error *error) {
+static bool add_columns(th_event *event, th_stored table, const th_value *row, th_error *error) {
     const th_stored_table *stored = &event->self.part->layout->tables[table];
     for (int i = 0; i < stored->column_count; i++) {
-        th_value value = TH_NULL;
         if (table == TH_STORED_TRACK &&
             !belongs_on_record(stored->columns[i], th_ref_type(event->self.ref)))
             continue;
-        if ((row && !th_statement_value(row, i, &value, error)) ||
-            !th_row_add_column(&event->scratch, table, i, value, error))
+        if (!th_row_add_column(&event->scratch, table, i, row ? row[i] : TH_NULL, error))
             return false;
     }
     return true;
@@ -221,17 +200,17 @@ static void add_identity(th_event *event) {
 
 bool th_event_record(th_event *event, th_page page, th_sink *sink, th_error *error) {
     th_stored table = own_table(event);
-    /* Listing a counter value's counters moves the statement of its own row. */
+    /* Listing a counter value's counters moves the finder of its own row. */
     if (table == TH_STORED_PMC_EVENT && !find_rows(event, error))
         return th_event_confirm(event, false, error);
     bool has_track = th_stored_column(&event->self.part->layout->tables[table], "track_id") >= 0;
-    sqlite3_stmt *own = event->own_row, *track;
+    const th_value *own = event->own_row, *track;
     th_row_clear(&event->scratch);
     add_identity(event);
-    bool ok = (!has_track ||
-               (th_event_look_up(event, TH_STORED_TRACK,
-                                 th_event_column(event, table, own, "track_id"), &track, error) &&
-                add_columns(event, TH_STORED_TRACK, track, error))) &&
+    bool ok = (!has_track || (th_row_look_up(&event->scratch, TH_STORED_TRACK,
+                                             th_row_column(&event->scratch, table, own, "track_id"),
+                                             &track, error) &&
+                              add_columns(event, TH_STORED_TRACK, track, error))) &&
               add_columns(event, table, own, error) &&
               add_columns(event, TH_STORED_EVENT, event->event_row, error);
     return th_event_confirm(event, ok, error) && send_scratch(event, page, sink, error);

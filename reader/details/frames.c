@@ -2,16 +2,16 @@
 #include "reader/details/event.h"
 #include "schema/stack.h"
 
-static const char *column_text(th_event *event, th_stored table, sqlite3_stmt *row,
+static const char *column_text(th_event *event, th_stored table, const th_value *row,
                                const char *column) {
-    th_value value = th_event_column(event, table, row, column);
+    th_value value = th_row_column(&event->scratch, table, row, column);
     return value.kind == TH_VALUE_TEXT ? th_arena_copy(&event->scratch.text, value.text, value.size)
                                        : NULL;
 }
 
-static th_integer column_integer(th_event *event, th_stored table, sqlite3_stmt *row,
+static th_integer column_integer(th_event *event, th_stored table, const th_value *row,
                                  const char *column) {
-    th_value value = th_event_column(event, table, row, column);
+    th_value value = th_row_column(&event->scratch, table, row, column);
     if (value.kind == TH_VALUE_REAL && value.real >= 0 && value.real < 0x1p64)
         return th_int((int64_t)(uint64_t)value.real);
     return (th_integer){value.integer, value.kind == TH_VALUE_INTEGER};
@@ -20,17 +20,18 @@ static th_integer column_integer(th_event *event, th_stored table, sqlite3_stmt 
 static bool read_frame(th_event *event, th_attached_kind kind, size_t position, th_frame *frame,
                        th_error *error) {
     th_stored table = th_attached_table(kind);
-    sqlite3_stmt *row, *pc, *source, *range;
+    const th_value *row, *pc, *source, *range;
     if (!th_event_attached_row(event, kind, position, &row, error) ||
-        !th_event_look_up(event, TH_STORED_PC, th_event_column(event, table, row, "pc_id"), &pc,
-                          error) ||
-        !th_event_look_up(event, TH_STORED_SOURCE_CODE,
-                          th_event_column(event, table, row, "source_code_id"), &source, error))
+        !th_row_look_up(&event->scratch, TH_STORED_PC,
+                        th_row_column(&event->scratch, table, row, "pc_id"), &pc, error) ||
+        !th_row_look_up(&event->scratch, TH_STORED_SOURCE_CODE,
+                        th_row_column(&event->scratch, table, row, "source_code_id"), &source,
+                        error))
         return false;
-    th_value range_id = th_event_column(event, TH_STORED_PC, pc, "address_id");
+    th_value range_id = th_row_column(&event->scratch, TH_STORED_PC, pc, "address_id");
     if (range_id.kind == TH_VALUE_NULL)
-        range_id = th_event_column(event, TH_STORED_SOURCE_CODE, source, "address_id");
-    if (!th_event_look_up(event, TH_STORED_ADDRESS_RANGE, range_id, &range, error))
+        range_id = th_row_column(&event->scratch, TH_STORED_SOURCE_CODE, source, "address_id");
+    if (!th_row_look_up(&event->scratch, TH_STORED_ADDRESS_RANGE, range_id, &range, error))
         return false;
     const char *function = column_text(event, TH_STORED_PC, pc, "function");
     th_integer line = column_integer(event, TH_STORED_SOURCE_CODE, source, "line_number");
@@ -48,8 +49,8 @@ static bool read_frame(th_event *event, th_attached_kind kind, size_t position, 
 static bool read_frames(th_event *event, th_stack_kind kind, th_frames *frames, th_error *error) {
     th_arena *arena = &event->scratch.text;
     if (event->self.part->layout->major == 3) {
-        th_value json = th_event_column(event, TH_STORED_EVENT, event->event_row,
-                                        kind == TH_CALL_STACK ? "call_stack" : "line_info");
+        th_value json = th_row_column(&event->scratch, TH_STORED_EVENT, event->event_row,
+                                      kind == TH_CALL_STACK ? "call_stack" : "line_info");
         bool says_something = json.kind == TH_VALUE_TEXT && json.size > 2;
         *frames = says_something ? th_stack_parse(kind, json.text, arena) : (th_frames){0};
         return !(arena->failed || event->scratch.failed) || th_fail_memory(error);

@@ -51,20 +51,6 @@ static inline void th_column_append(th_column *column, int64_t value) {
 
 void th_column_free(th_column *column);
 
-/* In a sorted stretch [low, high): the first position whose value is at least `value`, or `high`.
- */
-static inline size_t th_column_search(const th_column *column, size_t low, size_t high,
-                                      int64_t value) {
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (th_column_get(column, middle) < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Reals stand in columns as integers of the same order. */
 static inline int64_t th_real_to_ordered(double real) {
     int64_t bits;

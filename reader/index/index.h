@@ -14,7 +14,7 @@
  * needs a new TH_INDEX_FORMAT. Times are on the stored clock. */
 #pragma once
 
-#include "reader/index/peaks.h"
+#include "reader/index/search.h"
 #include "reader/info/info.h"
 
 enum { TH_INDEX_FORMAT = 1 };
@@ -197,20 +197,7 @@ static inline int64_t th_track_start_at(const th_index *index, const th_track *t
     return TH_OF_REF(index, ref, start);
 }
 
-/* Of a track's events [low, high): the first that starts at `time` or later, or `high`. */
-static inline size_t th_track_search(const th_index *index, const th_track *track, size_t low,
-                                     size_t high, int64_t time) {
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (th_track_start_at(index, track, middle) < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* The sequences under the trees, as th_leaf functions. */
+/* The sequences under the trees and searches, as th_leaf functions. */
 
 typedef struct {
     const th_index *index;
@@ -226,15 +213,22 @@ static inline int64_t th_leaf_track_end(const void *track_events, size_t positio
     return th_ref_end(own->index, (th_ref)th_column_get(&own->track->events, position));
 }
 
+static inline int64_t th_leaf_track_start(const void *track_events, size_t position) {
+    const th_track_events *own = track_events;
+    return th_track_start_at(own->index, own->track, position);
+}
+
 static inline int64_t th_leaf_duration(const void *lane_busy, size_t position) {
     return (int64_t)((uint64_t)th_column_get(lane_busy, position + 1) -
                      (uint64_t)th_column_get(lane_busy, position));
 }
 
-static inline int64_t th_leaf_level(const void *level, size_t position) {
-    return th_column_get(level, position);
-}
-
 static inline int64_t th_leaf_inverse_level(const void *level, size_t position) {
     return ~th_column_get(level, position);
+}
+
+/* Of a track's events [low, high): the first that starts at `time` or later, or `high`. */
+static inline size_t th_track_search(const th_index *index, const th_track *track, size_t low,
+                                     size_t high, int64_t time) {
+    return th_search(th_leaf_track_start, &(th_track_events){index, track}, low, high, time);
 }

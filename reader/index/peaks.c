@@ -1,16 +1,12 @@
 #include "reader/index/peaks.h"
 
-static int64_t node_value(const void *column, size_t node) {
-    return th_column_get(column, node);
-}
-
 void th_peaks_finish(th_peaks *peaks) {
     if (peaks->position.failed)
         return;
     for (size_t level = 0, next; (next = peaks->value.count) > level; level = next)
         for (size_t low = level; low + TH_PEAK_FAN <= next; low += TH_PEAK_FAN) {
-            th_peak peak = th_peaks_among_leaves(node_value, &peaks->value, low, low + TH_PEAK_FAN,
-                                                 (th_peak){INT64_MIN, low});
+            th_peak peak = th_peaks_among_leaves(th_leaf_column, &peaks->value, low,
+                                                 low + TH_PEAK_FAN, (th_peak){INT64_MIN, low});
             th_column_append(&peaks->value, peak.value);
             th_column_append(&peaks->position, th_column_get(&peaks->position, peak.position));
             if (peaks->position.failed)
@@ -23,11 +19,11 @@ static th_peak among_level(const th_column *values, size_t level, size_t level_c
                            size_t high, th_peak best) {
     size_t first = th_peak_nodes(low + TH_PEAK_FAN - 1), last = th_peak_nodes(high);
     if (first >= last)
-        return th_peaks_among_leaves(node_value, values, level + low, level + high, best);
-    best =
-        th_peaks_among_leaves(node_value, values, level + low, level + first * TH_PEAK_FAN, best);
+        return th_peaks_among_leaves(th_leaf_column, values, level + low, level + high, best);
+    best = th_peaks_among_leaves(th_leaf_column, values, level + low, level + first * TH_PEAK_FAN,
+                                 best);
     best = among_level(values, level + level_count, th_peak_nodes(level_count), first, last, best);
-    return th_peaks_among_leaves(node_value, values, level + last * TH_PEAK_FAN, level + high,
+    return th_peaks_among_leaves(th_leaf_column, values, level + last * TH_PEAK_FAN, level + high,
                                  best);
 }
 

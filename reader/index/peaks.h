@@ -19,6 +19,10 @@ typedef struct {
 
 typedef int64_t (*th_leaf)(const void *sequence, size_t position);
 
+static inline int64_t th_leaf_column(const void *column, size_t position) {
+    return th_column_get(column, position);
+}
+
 typedef struct {
     int64_t value;
     size_t position;

@@ -6,25 +6,7 @@
 #include "common/array.h"
 #include "common/number.h"
 #include "reader/secrets.h"
-
-bool th_statement_value(sqlite3_stmt *row, int column, th_value *value, th_error *error) {
-    sqlite3_value *stored = sqlite3_column_value(row, column);
-    switch (sqlite3_value_type(stored)) {
-    case SQLITE_NULL:
-        *value = (th_value){TH_VALUE_NULL};
-        return true;
-    case SQLITE_INTEGER:
-        *value = (th_value){TH_VALUE_INTEGER, .integer = sqlite3_value_int64(stored)};
-        return true;
-    case SQLITE_FLOAT:
-        *value = (th_value){TH_VALUE_REAL, .real = sqlite3_value_double(stored)};
-        return true;
-    default:
-        *value = (th_value){TH_VALUE_TEXT, .text = (const char *)sqlite3_value_text(stored)};
-        value->size = (uint32_t)sqlite3_value_bytes(stored);
-        return value->text || th_fail_memory(error);
-    }
-}
+#include "reader/store/finder.h"
 
 static bool keep_text(th_info *info, const char *column, bool is_process, th_value *value) {
     th_buffer hidden = {0};

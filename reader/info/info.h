@@ -35,6 +35,3 @@ bool th_info_is_gpu(const th_info *agents, th_ordinal row);
 
 /* A process's rank in its job, or TH_UNSET. */
 int64_t th_info_rank(const th_info *processes, th_ordinal row);
-
-/* A column of the statement's current row. Text lasts until the statement moves on. */
-bool th_statement_value(sqlite3_stmt *row, int column, th_value *value, th_error *error);

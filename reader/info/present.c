@@ -135,6 +135,21 @@ static th_value exact_in_json(th_value value) {
     return is_large ? th_wide(value.integer) : value;
 }
 
+bool th_row_look_up(th_row *row, th_stored table, th_value id, const th_value **stored,
+                    th_error *error) {
+    th_recording *recording = &row->part->file->recordings[row->part->recording];
+    *stored = NULL;
+    return id.kind != TH_VALUE_INTEGER ||
+           th_find_row(&row->connection->finders[table], &recording->layout->tables[table],
+                       &recording->branches[table], id.integer, stored, error);
+}
+
+th_value th_row_column(const th_row *row, th_stored table, const th_value *stored,
+                       const char *column) {
+    int position = stored ? th_stored_column(&row->part->layout->tables[table], column) : -1;
+    return position >= 0 ? stored[position] : TH_NULL;
+}
+
 /* Sets `found`, and `detail` to the column if one is named. Tables that are not held in memory are
  * asked through the connection. */
 static bool look_up(th_row *row, th_stored table, th_value id, const char *column, bool *found,
@@ -151,15 +166,11 @@ static bool look_up(th_row *row, th_stored table, th_value id, const char *colum
             column ? exact_in_json(th_info_cell(&part->infos[table], ordinal, column)) : TH_NULL;
         return true;
     }
-    sqlite3_stmt *stored;
-    if (!th_connection_find_row(row->connection, part->layout, part->recording, table, id.integer,
-                                &stored, error))
+    const th_value *stored;
+    if (!th_row_look_up(row, table, id, &stored, error))
         return false;
     *found = stored;
-    int position = stored && column ? th_stored_column(&part->layout->tables[table], column) : -1;
-    if (position >= 0 && !th_statement_value(stored, position, detail, error))
-        return false;
-    *detail = keep(row, *detail);
+    *detail = column ? keep(row, th_row_column(row, table, stored, column)) : TH_NULL;
     return true;
 }
 

@@ -19,6 +19,15 @@ typedef struct {
 /* Decides once how each column of the recording's tables is shown. */
 bool th_find_column_rules(th_recording *recording, th_arena *arena);
 
+/* Sets `stored` as th_find_row does, until the next lookup in that table; to NULL if `id` is no
+ * integer. */
+bool th_row_look_up(th_row *row, th_stored table, th_value id, const th_value **stored,
+                    th_error *error);
+
+/* A column by name: null if `stored` is NULL, or lacks it. */
+th_value th_row_column(const th_row *row, th_stored table, const th_value *stored,
+                       const char *column);
+
 /* Text has to last as long as the row. */
 void th_row_add(th_row *row, const char *name, th_unit unit, th_value value);
 

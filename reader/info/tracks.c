@@ -66,7 +66,7 @@ static bool send_track(const th_trace *trace, const th_track_view *view, th_sink
             ~th_peaks_find(&track->lowest, th_leaf_inverse_level, &track->level, count, 0, count)
                  .value);
         most = th_real_from_ordered(
-            th_peaks_find(&track->highest, th_leaf_level, &track->level, count, 0, count).value);
+            th_peaks_find(&track->highest, th_leaf_column, &track->level, count, 0, count).value);
     }
     th_id ids[TH_PLACE_SIZE];
     for (th_stored table = 0; table < (th_stored)TH_PLACE_SIZE; table++)

@@ -28,24 +28,6 @@ static int64_t bucket_end(const drawing *d, int64_t time) {
     return th_add_saturating(time, into < 0 ? -into : d->result.step - into);
 }
 
-/* th_column_search for an answer that is likely to lie near `guess`. */
-static size_t search_near(const th_column *column, size_t low, size_t high, size_t guess,
-                          int64_t value) {
-    if (guess >= high)
-        return th_column_search(column, low, high, value);
-    size_t reach = 2;
-    if (th_column_get(column, guess) < value) {
-        for (low = guess + 1; reach < high - low && th_column_get(column, low + reach) < value;
-             reach *= 4)
-            low += reach + 1;
-        return th_column_search(column, low, low + TH_MIN(reach, high - low), value);
-    }
-    for (high = guess; reach < high - low && th_column_get(column, high - reach) >= value;
-         reach *= 4)
-        high -= reach;
-    return th_column_search(column, high - TH_MIN(reach, high - low), high, value);
-}
-
 /* Cuts a lane's events in the window into groups, and returns how many. */
 static size_t cut_lane(const drawing *d, const th_track *track, size_t lane) {
     const th_column starts = track->lane_start;
@@ -58,8 +40,8 @@ static size_t cut_lane(const drawing *d, const th_track *track, size_t lane) {
         at--;
     size_t count = 0, usual = (end - at) / d->bucket_count + 1;
     for (d->edges[0] = at; at < end; d->edges[++count] = at)
-        at = search_near(&starts, at + 1, end, at + usual,
-                         bucket_end(d, TH_MAX(th_column_get(&starts, at), d->start)));
+        at = th_search_near(th_leaf_column, &starts, at + 1, end, at + usual,
+                            bucket_end(d, TH_MAX(th_column_get(&starts, at), d->start)));
     return count;
 }
 
@@ -133,7 +115,7 @@ static void add_levels(const drawing *d, const th_track_view *view, size_t first
         ~th_peaks_find(&track->lowest, th_leaf_inverse_level, &track->level, count, first, end)
              .value);
     double most = th_real_from_ordered(
-        th_peaks_find(&track->highest, th_leaf_level, &track->level, count, first, end).value);
+        th_peaks_find(&track->highest, th_leaf_column, &track->level, count, first, end).value);
     int64_t time = th_track_start_at(view->part->index, track, first);
     if (!out->point_count || time >= bucket_end(d, d->start))
         out->points[out->point_count++] =

@@ -1,7 +1,6 @@
 #include "reader/store/pool.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/clock.h"
 #include "common/limits.h"
@@ -33,9 +32,8 @@ th_pool *th_pool_open(const th_snapshot *snapshot, size_t size, th_error *error)
 static void close_connection(th_connection *connection) {
     if (!connection)
         return;
-    for (size_t i = 0; i < connection->row_statement_count; i++)
-        sqlite3_finalize(connection->row_statements[i]);
-    free(connection->row_statements);
+    for (size_t table = 0; table < TH_STORED_COUNT; table++)
+        th_finder_clear(&connection->finders[table]);
     sqlite3_close(connection->db);
     free(connection);
 }
@@ -61,6 +59,8 @@ static th_connection *open_connection(th_pool *pool, bool is_private, th_error *
         free(connection);
         return NULL;
     }
+    for (size_t table = 0; table < TH_STORED_COUNT; table++)
+        connection->finders[table] = (th_finder){pool->snapshot, connection->db};
     return connection;
 }
 
@@ -141,44 +141,4 @@ uint64_t th_pool_waits(th_pool *pool) {
     uint64_t waits = pool->waits;
     pthread_mutex_unlock(&pool->lock);
     return waits;
-}
-
-static int prepare_lookup(th_connection *connection, size_t slot, const char *table) {
-    size_t held = connection->row_statement_count, needed = slot + TH_STORED_COUNT;
-    if (slot >= held) {
-        sqlite3_stmt **grown = reallocarray(connection->row_statements, needed, sizeof *grown);
-        if (!grown)
-            return SQLITE_NOMEM;
-        memset(grown + held, 0, (needed - held) * sizeof *grown);
-        connection->row_statements = grown;
-        connection->row_statement_count = needed;
-    }
-    if (connection->row_statements[slot])
-        return SQLITE_OK;
-    char *sql = sqlite3_mprintf("SELECT * FROM main.\"%w\" WHERE id = ?", table);
-    int result = sql ? sqlite3_prepare_v3(connection->db, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                          &connection->row_statements[slot], NULL)
-                     : SQLITE_NOMEM;
-    sqlite3_free(sql);
-    return result;
-}
-
-bool th_connection_find_row(th_connection *connection, const th_layout *layout, size_t recording,
-                            th_stored table, int64_t id, sqlite3_stmt **row, th_error *error) {
-    *row = NULL;
-    if (!layout->tables[table].name)
-        return true;
-    size_t slot = recording * TH_STORED_COUNT + table;
-    int result = prepare_lookup(connection, slot, layout->tables[table].name);
-    if (result == SQLITE_OK) {
-        /* Statements are reset only here. That keeps the read transaction open, which locks
-         * nothing in an immutable file and saves beginning one for each lookup. */
-        sqlite3_stmt *statement = connection->row_statements[slot];
-        sqlite3_reset(statement);
-        sqlite3_bind_int64(statement, 1, id);
-        result = sqlite3_step(statement);
-        *row = result == SQLITE_ROW ? statement : NULL;
-    }
-    return result == SQLITE_ROW || result == SQLITE_DONE ||
-           th_fail_reading(error, connection->db, result);
 }

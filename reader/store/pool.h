@@ -2,16 +2,15 @@
 #pragma once
 
 #include "reader/store/database.h"
-#include "schema/layout.h"
+#include "reader/store/finder.h"
 
 typedef struct th_pool th_pool;
 
 /* For one thread, from acquire to release. */
 typedef struct th_connection {
     sqlite3 *db;
+    th_finder finders[TH_STORED_COUNT]; /* one for each kind of table */
     /* The pool's own: */
-    sqlite3_stmt **row_statements;
-    size_t row_statement_count;
     bool is_private;
     struct th_connection *next_idle;
 } th_connection;
@@ -33,9 +32,3 @@ th_connection *th_pool_acquire_private(th_pool *pool, th_error *error);
 void th_pool_release(th_pool *pool, th_connection *connection);
 
 uint64_t th_pool_waits(th_pool *pool);
-
-/* Looks up a row by id with a statement that the connection keeps. Sets `row` to that statement,
- * with the table's columns in order, until the next lookup in the same table; or to NULL if there
- * is no such row or table. */
-bool th_connection_find_row(th_connection *connection, const th_layout *layout, size_t recording,
-                            th_stored table, int64_t id, sqlite3_stmt **row, th_error *error);

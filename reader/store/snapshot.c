@@ -10,7 +10,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/hash.h"
-#include "reader/store/bytes.h"
+#include "reader/store/page.h"
 #include "reader/store/private_copy.h"
 
 /* The database header, from https://www.sqlite.org/fileformat2.html */

@@ -5,17 +5,10 @@
 #include "common/array.h"
 #include "common/file.h"
 #include "common/limits.h"
-#include "reader/store/bytes.h"
+#include "reader/store/page.h"
 
-enum {
-    INTERIOR = 0x05,
-    LEAF = 0x0D,
-    INTERIOR_HEADER = 12,
-    LEAF_HEADER = 8,
-    DEEPEST = 20,          /* as in SQLite */
-    BATCH_BYTES = 1 << 17, /* neighbouring pages are read together, up to what stays in the cache */
-    SLACK = 32,            /* after each buffer, so that a value may be read before it is checked */
-};
+/* Neighbouring pages are read together, up to what stays in the CPU's cache. */
+enum { BATCH_BYTES = 1 << 17 };
 
 typedef struct {
     const th_table_walk *walk;
@@ -29,7 +22,7 @@ typedef struct {
     } picks[TH_MOST_WANTED_COLUMNS];
     size_t pick_count;
     th_cell cells[TH_MOST_WANTED_COLUMNS];
-    uint8_t *batches[DEEPEST];
+    uint8_t *batches[TH_DEEPEST_PAGE];
     th_buffer spilled;
     uint64_t pages_read;
     bool has_rows;
@@ -56,26 +49,6 @@ static bool read_pages(walker *w, uint32_t first, size_t count, uint8_t *out) {
     return (size_t)got == size || damaged(w, "a missing page");
 }
 
-static inline uint64_t value_size(uint64_t type) {
-    static const uint8_t fixed[12] = {0, 1, 2, 3, 4, 6, 8, 8};
-    return type < 12 ? fixed[type] : (type - 12) / 2;
-}
-
-static inline void decode_value(th_cell *cell, uint64_t type, const uint8_t *at, uint64_t size) {
-    uint64_t bits;
-    memcpy(&bits, at, sizeof bits);
-    bits = __builtin_bswap64(bits);
-    if (type - 1 < 7) { /* a real is its eight bytes, as the widest integer is */
-        cell->kind = type == 7 ? TH_VALUE_REAL : TH_VALUE_INTEGER;
-        cell->integer = (int64_t)bits >> (64 - 8 * size);
-    } else if (type >= 12) {
-        *cell = (th_cell){TH_VALUE_TEXT, (uint32_t)size, .text = (const char *)at};
-    } else {
-        cell->kind = type == 8 || type == 9 ? TH_VALUE_INTEGER : TH_VALUE_NULL;
-        cell->integer = type == 9;
-    }
-}
-
 /* False if a wanted value does not lie within `size` bytes. */
 static inline bool decode_record(walker *w, const uint8_t *record, uint64_t size) {
     uint64_t offset, type = 0, length = 0;
@@ -92,23 +65,14 @@ static inline bool decode_record(walker *w, const uint8_t *record, uint64_t size
                 type = *types++;
             else
                 types = th_varint(types, &type);
-            length = value_size(type);
+            length = th_stored_size(type);
             offset += length;
             if (offset > size)
                 return false;
         }
-        decode_value(w->picks[i].cell, type, record + offset - length, length);
+        th_stored_decode(w->picks[i].cell, type, record + offset - length, length);
     }
     return true;
-}
-
-/* How much of a record stands on its leaf page. */
-static uint64_t local_size(uint64_t size, uint32_t usable) {
-    uint64_t most = usable - 35, least = (usable - 12) * 32 / 255 - 23;
-    if (size <= most)
-        return size;
-    uint64_t filling = least + (size - least) % (usable - 4);
-    return filling <= most ? filling : least;
 }
 
 static bool decode_spilled(walker *w, const uint8_t *local, uint64_t local_bytes, uint64_t size) {
@@ -117,7 +81,7 @@ static bool decode_spilled(walker *w, const uint8_t *local, uint64_t local_bytes
                        "a row of table %.120s is over the limit of %d MiB, or the trace is damaged",
                        w->table, (int)(TH_LIMIT_ROW_BYTES / TH_MIB));
     uint32_t page_size = w->snapshot->page_size, carried = w->snapshot->usable_size - 4;
-    uint8_t *record = (uint8_t *)th_buffer_reserve(&w->spilled, size + page_size + SLACK);
+    uint8_t *record = (uint8_t *)th_buffer_reserve(&w->spilled, size + page_size + TH_PAGE_SLACK);
     if (!record)
         return th_fail_memory(w->error);
     memcpy(record, local, local_bytes);
@@ -134,39 +98,30 @@ static bool decode_spilled(walker *w, const uint8_t *local, uint64_t local_bytes
 static bool walk_leaf(walker *w, const uint8_t *page, uint32_t count) {
     uint32_t usable = w->snapshot->usable_size;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t offset = th_big_endian_16(page + LEAF_HEADER + 2 * i);
-        if (offset >= usable)
-            return damaged(w, "a bad row offset");
-        uint64_t size, id;
-        const uint8_t *record = th_varint(th_varint(page + offset, &size), &id);
-        uint64_t local = local_size(size, usable);
-        if ((uint64_t)(record - page) + local + (local < size ? 4 : 0) > usable)
+        th_leaf_cell row;
+        if (!th_page_leaf_cell(page, usable, i, &row))
             return damaged(w, "a row that leaves its page");
-        if (w->has_rows && (int64_t)id <= w->last_id)
+        if (w->has_rows && row.id <= w->last_id)
             return damaged(w, "rows out of order");
         w->has_rows = true;
-        w->last_id = (int64_t)id;
-        if (!decode_record(w, record, local) &&
-            !(local < size ? decode_spilled(w, record, local, size) : damaged(w, "a bad row")))
+        w->last_id = row.id;
+        if (!decode_record(w, row.record, row.local) &&
+            !(row.local < row.size ? decode_spilled(w, row.record, row.local, row.size)
+                                   : damaged(w, "a bad row")))
             return false;
-        if (!w->walk->visit(w->walk->context, (int64_t)id, w->cells, w->error))
+        if (!w->walk->visit(w->walk->context, row.id, w->cells, w->error))
             return false;
     }
     return true;
 }
 
-/* Checks a page's header, and gives its number of cells. */
 static bool count_cells(const walker *w, const uint8_t *page, uint32_t *count) {
-    *count = th_big_endian_16(page + 3);
-    return ((*page == LEAF || *page == INTERIOR) &&
-            INTERIOR_HEADER + 2 * *count <= w->snapshot->usable_size) ||
+    return th_page_count_cells(page, w->snapshot->usable_size, count) ||
            damaged(w, "a page of the wrong kind");
 }
 
-/* An interior page with `count` cells has children 0 to `count`. 0 is no page. */
 static uint32_t child_page(const walker *w, const uint8_t *page, uint32_t count, uint32_t child) {
-    uint32_t offset = child == count ? 8 : th_big_endian_16(page + INTERIOR_HEADER + 2 * child);
-    return offset + 4 <= w->snapshot->usable_size ? th_big_endian_32(page + offset) : 0;
+    return th_page_child(page, w->snapshot->usable_size, count, child, &(int64_t){0});
 }
 
 static bool walk_pages(walker *w, uint32_t first, size_t count, int depth);
@@ -186,9 +141,9 @@ static bool walk_interior(walker *w, const uint8_t *page, uint32_t count, int de
 }
 
 static bool walk_pages(walker *w, uint32_t first, size_t count, int depth) {
-    if (depth == DEEPEST)
+    if (depth == TH_DEEPEST_PAGE)
         return damaged(w, "a tree that is too deep");
-    if (!w->batches[depth] && !(w->batches[depth] = calloc(1, BATCH_BYTES + SLACK)))
+    if (!w->batches[depth] && !(w->batches[depth] = calloc(1, BATCH_BYTES + TH_PAGE_SLACK)))
         return th_fail_memory(w->error);
     if (!read_pages(w, first, count, w->batches[depth]))
         return false;
@@ -196,7 +151,8 @@ static bool walk_pages(walker *w, uint32_t first, size_t count, int depth) {
         const uint8_t *page = w->batches[depth] + i * w->snapshot->page_size;
         uint32_t cells;
         if (!count_cells(w, page, &cells) ||
-            !(*page == LEAF ? walk_leaf(w, page, cells) : walk_interior(w, page, cells, depth)))
+            !(*page == TH_PAGE_LEAF ? walk_leaf(w, page, cells)
+                                    : walk_interior(w, page, cells, depth)))
             return false;
     }
     return w->walk->advance(w->walk->context, count, w->error);
@@ -214,7 +170,7 @@ bool th_walk_table(const th_table_walk *walk, th_error *error) {
                 w.picks[w.pick_count++].cell = &w.cells[i];
             }
     bool ok = walk_pages(&w, walk->table->root_page, 1, 0);
-    for (int depth = 0; depth < DEEPEST; depth++)
+    for (int depth = 0; depth < TH_DEEPEST_PAGE; depth++)
         free(w.batches[depth]);
     th_buffer_free(&w.spilled);
     return ok;
@@ -231,7 +187,7 @@ bool th_estimate_rows(const th_snapshot *snapshot, const th_stored_table *table,
     uint64_t leaves = 1;
     uint32_t number = table->root_page, cells = 0;
     while (ok && (ok = read_pages(&w, number, 1, page) && count_cells(&w, page, &cells)) &&
-           *page == INTERIOR) {
+           *page == TH_PAGE_INTERIOR) {
         leaves = TH_MIN(leaves * (cells + 1), snapshot->page_count);
         number = child_page(&w, page, cells, cells / 2);
     }

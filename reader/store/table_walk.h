@@ -3,14 +3,7 @@
  *     SELECT id, wanted... FROM table
  *
  * at a fraction of the cost, since no row passes through SQLite's virtual machine. Building an
- * index is little else than such scans. The format is https://www.sqlite.org/fileformat2.html:
- *
- *     interior page   05 .. count .. last child | cell offsets | cells: child page, id
- *     leaf page       0D .. count ..            | cell offsets | cells: size, id, record
- *     record          header size, a type for each column | the values, as long as their types say
- *
- * A record that does not fit its page goes on in a chain of overflow pages. Every offset is
- * checked, so a damaged file gives an error. */
+ * index is little else than such scans. A damaged file gives an error. */
 #pragma once
 
 #include "reader/store/snapshot.h"

@@ -205,23 +205,13 @@ void th_raw_table_free(th_raw_table *table) {
     *table = (th_raw_table){0};
 }
 
+static int64_t id_at(const void *table, size_t row) {
+    return th_raw_id(table, row);
+}
+
 th_ordinal th_raw_search(const th_raw_table *table, int64_t id) {
-    size_t low = 0, high = table->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        int64_t found = th_raw_id(table, middle);
-        if (found == id)
-            return (th_ordinal)middle;
-        /* Ids rise by at least one a row, which bounds the other side too. */
-        if (found < id) {
-            low = middle + 1;
-            high = low + TH_MIN((uint64_t)id - (uint64_t)found, high - low);
-        } else {
-            high = middle;
-            low = high - TH_MIN((uint64_t)found - (uint64_t)id, high - low);
-        }
-    }
-    return TH_NO_ROW;
+    size_t row = th_search_even(id_at, table, table->count, id);
+    return row < table->count && th_raw_id(table, row) == id ? (th_ordinal)row : TH_NO_ROW;
 }
 
 const char *th_raw_text(const th_raw_table *table, th_raw_slot slot, th_ordinal row, size_t *size) {

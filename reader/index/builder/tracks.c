@@ -142,7 +142,7 @@ static void build_levels(const th_index *index, th_track *track, const th_ref *r
     track->lane_count = 1;
     if (track->level.failed)
         return;
-    th_peaks_build(&track->highest, th_leaf_level, &track->level, count);
+    th_peaks_build(&track->highest, th_leaf_column, &track->level, count);
     th_peaks_build(&track->lowest, th_leaf_inverse_level, &track->level, count);
 }
 
