@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <linux/tcp.h> /* <netinet/tcp.h> has a TH_PUSH of its own */
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -75,10 +76,17 @@ static bool is_overdue(const th_watchdog *watchdog, const th_watch *watch, int64
     return watch->in_use && wait != TH_WAIT_NONE && now - watch->since > patience(watchdog, wait);
 }
 
-/* Then it is the client that waits, for a thread or for a core. */
 static bool has_unread_bytes(int fd) {
     int unread;
     return ioctl(fd, FIONREAD, &unread) == 0 && unread > 0;
+}
+
+/* The client has done its part, and it is the server that lacks a core. */
+static bool is_excused(int fd, th_wait wait) {
+    struct pollfd room = {fd, POLLOUT};
+    if (wait == TH_WAIT_WRITE)
+        return poll(&room, 1, 0) == 1 && room.revents == POLLOUT;
+    return wait != TH_WAIT_LINGER && has_unread_bytes(fd);
 }
 
 /* For a socket that has brought no request yet. */
@@ -96,10 +104,9 @@ static void shut_if_overdue(th_watchdog *watchdog, int fd, const struct sockaddr
         if (watch->client.sin_port == client->sin_port &&
             watch->client.sin_addr.s_addr == client->sin_addr.s_addr) {
             th_wait wait = watch->wait;
-            bool excused = (wait == TH_WAIT_HEAD || wait == TH_WAIT_READ) && has_unread_bytes(fd);
-            if (!excused && is_overdue(watchdog, watch, th_now())) {
-                bool again = atomic_exchange(&watch->expired, true);
-                shutdown(fd, again || wait == TH_WAIT_WRITE ? SHUT_RDWR : SHUT_RD);
+            if (!is_excused(fd, wait) && is_overdue(watchdog, watch, th_now())) {
+                watch->expired = true;
+                shutdown(fd, wait == TH_WAIT_WRITE ? SHUT_RDWR : SHUT_RD);
             }
             return;
         }

@@ -6,3 +6,4 @@ target_link_libraries(test_program INTERFACE tracehub_server)
 add_dependencies(test_program tracehub)
 
 tracehub_tests(api test_program)
+target_link_libraries(api_dropped PRIVATE fault_injector fault_support)

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@
 
 #define TRACES "/api/v1/traces"
 #define T TRACES "/t"
+#define ENDLESS_SQL                                                                                \
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
 
 /* JSON with apostrophes for quotation marks, and backquotes for apostrophes. */
 static inline const char *json(const char *text) {
@@ -116,6 +119,12 @@ static inline size_t count_lines(const char *text) {
     for (; *text; text++)
         count += *text == '\n';
     return count;
+}
+
+/* Waits until the server sends more, or closes the connection. */
+static inline bool is_closed(int socket) {
+    char byte;
+    return recv(socket, &byte, 1, 0) <= 0;
 }
 
 /* Starts to upload `records`, sends half, and waits until the server has begun to store it. The

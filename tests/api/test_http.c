@@ -1,7 +1,4 @@
-/* HTTP itself: framing, methods, and clients that misbehave. */
-#include <signal.h>
-#include <sys/socket.h>
-
+/* HTTP itself: framing, methods, and the viewer's files. */
 #include "common/limits.h"
 #include "tests/api/fixtures.h"
 
@@ -11,11 +8,6 @@ static test_reply *exchange(const test_server *server, const char *request) {
     test_reply *reply = test_receive(socket, false);
     close(socket);
     return reply;
-}
-
-static bool is_closed(int socket) {
-    char byte;
-    return recv(socket, &byte, 1, 0) <= 0;
 }
 
 TEST(one_connection_serves_many_requests_and_head_has_no_body) {
@@ -121,63 +113,6 @@ TEST(deep_json_and_sql_do_not_overrun_the_stack) {
         190);
     th_buffer_free(&deep);
     th_buffer_free(&sum);
-    test_server_stop(&server);
-}
-
-/* If these held their threads until the timeout, the test would count as hung. */
-TEST_LOOP(idle_and_slow_clients_do_not_lock_others_out, 4) {
-    static const char *const stalls[] = {
-        "",
-        "GET /healthz HTTP/1.1\r\nHo",
-        "POST /api/v1/runs HTTP/1.1\r\nContent-Length: 100\r\n\r\n{",
-        "GET " TRACES "/big.db/file HTTP/1.1\r\n\r\n",
-    };
-    ck_assert_int_eq(truncate(write_text("big.db", ""), 1 << 30), 0);
-    test_server server =
-        TEST_SERVE("--no-auth", "--connections=8", "--client-timeout=1000", test_path("big.db"));
-    int sockets[12];
-    for (size_t i = 0; i < TH_COUNT(sockets); i++)
-        test_send_text(sockets[i] = test_connect(&server), stalls[_i]);
-    ASSERT_STATUS(test_get(&server, "/healthz"), 200);
-    for (size_t i = 0; i < TH_COUNT(sockets); i++)
-        close(sockets[i]);
-    test_server_stop(&server);
-}
-
-TEST(busy_clients_take_turns_when_connections_are_scarce) {
-    test_server server = TEST_SERVE("--connections=4");
-    bool told_to_leave = false;
-    for (int i = 0; i < 4 && !told_to_leave; i++) {
-        int socket = test_connect(&server);
-        test_send_head(socket, &server, "GET", "/healthz", NULL);
-        told_to_leave = *test_header(test_receive(socket, false), "Connection");
-        ck_assert(!told_to_leave || i == 3);
-    }
-    ck_assert(told_to_leave);
-    test_server_stop(&server);
-}
-
-TEST(a_trickled_body_has_a_deadline) {
-    test_server server = TEST_SERVE("--client-timeout=200ms");
-    int socket = test_connect(&server);
-    test_send_head(socket, &server, "PUT", T, "Content-Length: 1000000\r\n");
-    char byte;
-    ASSERT_EVENTUALLY(recv(socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) >= 0 ||
-                      !test_send_text(socket, " "));
-    ASSERT_PROBLEM(test_receive(socket, false), 408, "body_stalled", "--client-timeout");
-    test_server_stop(&server);
-}
-
-TEST(shutting_down_lets_requests_finish) {
-    test_server server = serve_records(small_records());
-    int socket = test_connect(&server);
-    test_send_head(socket, &server, "POST", T "/sql",
-                   "Expect: 100-continue\r\nContent-Length: 8\r\n");
-    ASSERT_STATUS(test_receive(socket, false), 100);
-    kill(server.pid, SIGTERM);
-    ASSERT_EVENTUALLY(test_get(&server, "/healthz")->status == 503);
-    test_send_text(socket, "SELECT 7");
-    ck_assert_int_eq(test_integer(test_receive(socket, false), "rows.0.0"), 7);
     test_server_stop(&server);
 }
 

@@ -21,12 +21,10 @@ static test_reply *first_answer(int a, int b) {
 }
 
 TEST(slow_sql_has_its_slots_and_delays_nothing_else) {
-    static const char endless[] =
-        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n";
     test_server server = TEST_SERVE("--sql-slots=1", "--sql-time=1000", "--pool-size=2");
     put(&server, T, small_records());
-    int a = begin_request(&server, "POST", T "/sql", endless),
-        b = begin_request(&server, "POST", T "/sql", endless);
+    int a = begin_request(&server, "POST", T "/sql", ENDLESS_SQL),
+        b = begin_request(&server, "POST", T "/sql", ENDLESS_SQL);
     ASSERT_PROBLEM(first_answer(a, b), 503, "server_busy", "--sql-slots");
     test_reply *events = test_get(&server, T "/events");
     ASSERT_STATUS(test_get(&server, T "/events/%s", test_text(events, "items.0.id")), 200);
@@ -35,20 +33,65 @@ TEST(slow_sql_has_its_slots_and_delays_nothing_else) {
     test_server_stop(&server); /* which must stop the statement */
 }
 
-TEST(exports_have_their_slots) {
+/* Its export is more than sockets hold, so a client that does not read keeps the server at it. */
+static void put_wordy_trace(const test_server *server) {
     th_buffer records = {0};
     th_buffer_append_text(&records, DECLARATIONS);
-    for (int i = 0; i < 100; i++) /* more than the sockets hold */
+    for (int i = 0; i < 200; i++)
         th_buffer_format(&records, REGION("%0200000d", "'start':1,'end':2"), 0);
-    test_server server = TEST_SERVE("--export-slots=1");
-    put(&server, T, json(th_buffer_text(&records)));
+    put(server, T, json(th_buffer_text(&records)));
     th_buffer_free(&records);
-    int unread = begin_request(&server, "GET", T "/export?format=records", "");
-    ASSERT_STATUS(test_receive(unread, true), 200);
+}
+
+static int begin_export(const test_server *server) {
+    int socket = begin_request(server, "GET", T "/export?format=records", "");
+    ASSERT_STATUS(test_receive(socket, true), 200);
+    return socket;
+}
+
+TEST(exports_have_their_slots) {
+    test_server server = TEST_SERVE("--export-slots=1", "--client-timeout=1000");
+    put_wordy_trace(&server);
+    int unread = begin_export(&server);
     ASSERT_PROBLEM(test_get(&server, T "/export?format=records"), 503, "server_busy",
                    "--export-slots");
     close(unread);
     ASSERT_EVENTUALLY(test_get(&server, T "/export?format=records&start=9s")->status == 200);
+    test_server_stop(&server);
+}
+
+TEST(sql_and_exports_share_half_of_a_pool) {
+    test_server server = TEST_SERVE("--pool-size=4", "--client-timeout=1000");
+    put_wordy_trace(&server);
+    int first = begin_export(&server);
+    ASSERT_STATUS(test_submit(&server, "POST", T "/sql", "SELECT 1"), 200);
+    int second = begin_export(&server);
+    ASSERT_PROBLEM(test_submit(&server, "POST", T "/sql", "SELECT 1"), 503, "pool_busy",
+                   test_format("%d seconds", TH_LIMIT_POOL_WAIT_SECONDS));
+    const char *event = test_text(test_get(&server, T "/events?limit=1"), "items.0.id");
+    ASSERT_STATUS(test_get(&server, T "/events/%s", event), 200);
+    ck_assert_int_eq(metric(&server, "tracehub_pool_waits_total"), 1);
+    close(first);
+    ASSERT_EVENTUALLY(test_submit(&server, "POST", T "/sql", "SELECT 1")->status == 200);
+    close(second);
+    test_server_stop(&server);
+}
+
+TEST(a_statement_has_a_time_and_a_memory) {
+    test_server server = serve_records(small_records());
+    test_server hasty = TEST_SERVE("--sql-time=100ms"), small = TEST_SERVE("--sql-memory=4MiB");
+    const char *greedy = "SELECT length(hex(zeroblob(3000000)))";
+    ASSERT_PROBLEM(test_submit(&hasty, "POST", T "/sql", ENDLESS_SQL), 422, "sql_timeout", "");
+    ASSERT_PROBLEM(test_submit(&small, "POST", T "/sql", greedy), 422, "sql_too_large", "");
+    ASSERT_STATUS(test_submit(&server, "POST", T "/sql", greedy), 200);
+    test_server_stop(&server);
+    test_server_stop(&hasty);
+    test_server_stop(&small);
+}
+
+TEST(an_index_build_has_a_memory_budget) {
+    test_server server = TEST_SERVE("--memory-budget=1KiB", write_trace("t", many_records(100)));
+    ASSERT_PROBLEM(test_get(&server, T "/events"), 422, "memory_budget", "budget");
     test_server_stop(&server);
 }
 

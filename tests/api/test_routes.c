@@ -232,8 +232,8 @@ TEST(times_past_2_to_the_53_stay_exact) {
     test_server_stop(&server);
 }
 
-TEST(sql_takes_parameters_and_has_limits) {
-    test_server server = TEST_SERVE("--sql-rows=3", "--sql-time=500ms");
+TEST(sql_takes_parameters_and_has_a_row_limit) {
+    test_server server = TEST_SERVE("--sql-rows=3");
     put(&server, T, many_records(4));
     ck_assert_str_eq(test_submit(&server, "POST", T "/sql",
                                  json("{'sql':'SELECT ? a, ? b, ? c','params':[1.5,'x',null]}"))
@@ -254,10 +254,6 @@ TEST(sql_takes_parameters_and_has_limits) {
                                json("{'sql':'SELECT ?','params':[9007199254740993]}")),
                    400, "bad_body", "string");
     ASSERT_PROBLEM(test_submit(&server, "POST", T "/sql", "SELEC 1"), 400, NULL, "SELEC");
-    ASSERT_PROBLEM(test_submit(&server, "POST", T "/sql",
-                               "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
-                               "SELECT count(*) FROM n"),
-                   422, NULL, "");
     test_server_stop(&server);
 }
 

@@ -57,18 +57,6 @@ TEST(only_so_many_ports_are_tried) {
     th_listener_close(listener);
 }
 
-TEST(a_head_has_a_deadline) {
-    test_server server = TEST_SERVE("--client-timeout=200ms");
-    int socket = test_connect(&server);
-    char byte;
-    test_send_text(socket, "GET /healthz HTTP/1.1\r\nX: ");
-    ASSERT_EVENTUALLY(recv(socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) >= 0 ||
-                      !test_send_text(socket, "x"));
-    ck_assert_int_ne(test_receive(socket, false)->status, 200);
-    close(socket);
-    test_server_stop(&server);
-}
-
 /* Makes logs/0.db, and stands in for a replica that is building its index, until the returned file
  * is closed. */
 static int hold_first_build(void) {
@@ -155,6 +143,22 @@ TEST(a_reply_that_is_too_long_to_hold_streams) {
     test_reply *streamed = ASSERT_STATUS(select_mebibytes(&server, HELD + 1), 200);
     ck_assert_str_eq(test_header(streamed, "Transfer-Encoding"), "chunked");
     ck_assert_int_eq(cJSON_GetArraySize(test_json(streamed, "rows")), HELD + 1);
+    test_server_stop(&server);
+}
+
+TEST(a_timeline_has_so_many_cells) {
+    enum { BUCKETS = TH_LIMIT_TIMELINE_BUCKETS, LANES = TH_LIMIT_TIMELINE_CELLS / BUCKETS };
+    th_buffer records = {0};
+    th_buffer_append_text(&records, DECLARATIONS);
+    for (int i = 0; i <= LANES; i++)
+        th_buffer_format(&records, REGION("r", "'start':%d,'end':%d"), 1 + i, BUCKETS - i);
+    test_server server = serve_records(json(th_buffer_text(&records)));
+    th_buffer_free(&records);
+    const char *path =
+        test_format(T "/timeline?track=%s&start=0&end=%d&step=1",
+                    test_text(test_get(&server, T "/tracks"), "items.0.id"), BUCKETS);
+    ASSERT_STATUS(test_get(&server, "%s&lanes=1-%d", path, LANES), 200);
+    ASSERT_PROBLEM(test_get(&server, "%s", path), 400, NULL, "lanes times");
     test_server_stop(&server);
 }
 

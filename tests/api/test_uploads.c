@@ -1,6 +1,4 @@
 /* Uploads: every way in, and all or nothing. */
-#include <sys/socket.h>
-
 #include "common/limits.h"
 #include "tests/api/fixtures.h"
 
@@ -72,22 +70,28 @@ TEST(a_refused_upload_leaves_the_old_trace) {
     test_server_stop(&server);
 }
 
-/* What came is whole records, and `lossy` is on, so only the framing can tell. */
-TEST_LOOP(a_body_that_breaks_off_or_stalls_stores_nothing, 4) {
-    bool chunked = _i % 2, stalls = _i / 2;
-    test_server server = TEST_SERVE("--client-timeout=500ms");
-    put(&server, T, small_records());
+/* What comes is whole records, and `lossy` is on, so only the framing can tell. */
+static test_reply *upload_a_part(const test_server *server, bool chunked, bool stalls) {
     const char *records = many_records(3);
-    int socket = test_connect(&server);
-    test_send_head(socket, &server, "PUT", T "?overwrite=true&lossy=true",
+    int socket = test_connect(server);
+    test_send_head(socket, server, "PUT", T "?overwrite=true&lossy=true",
                    chunked ? "Transfer-Encoding: chunked\r\n" : "Content-Length: 99999\r\n");
     test_send_text(socket,
                    chunked ? test_format("%zx\r\n%s\r\n", strlen(records), records) : records);
     if (!stalls)
         shutdown(socket, SHUT_WR);
-    ASSERT_PROBLEM(test_receive(socket, false), stalls ? 408 : 400,
-                   stalls ? "body_stalled" : "body_cut", "again");
+    return test_receive(socket, false);
+}
+
+TEST_LOOP(a_body_that_breaks_off_or_stalls_stores_nothing, 2) {
+    test_server server = serve_records(small_records());
+    ASSERT_PROBLEM(upload_a_part(&server, _i, false), 400, "body_cut", "again");
+    test_server hasty = TEST_SERVE("--client-timeout=200ms");
+    test_reply *reply; /* on a busy machine, even the head may come too late */
+    ASSERT_EVENTUALLY((reply = upload_a_part(&hasty, _i, true))->status);
+    ASSERT_PROBLEM(reply, 408, "body_stalled", "again");
     assert_only_the_old_trace(&server);
+    test_server_stop(&hasty);
     test_server_stop(&server);
 }
 
