@@ -14,7 +14,7 @@ async function runSql(page, sql) {
 
 suite('analysis', { traces }, (test) => {
   test('every table of the overview leads to the timeline', async ({ viewer, page }) => {
-    await viewer.open({ trace: 'job', view: 'overview' });
+    await viewer.openOverview('job');
     await page.getByText('No data-quality findings').waitFor();
     const tables = [
       ['GPU time', /GPU 0\s+62\.2%\s+45\.0 us/, /45\.0 us from 3\.000 us/],
@@ -32,14 +32,14 @@ suite('analysis', { traces }, (test) => {
 
   test('the quality badge leads to its examples', async ({ viewer, server }) => {
     await server.upload('flawed', job({ softmax: 7000 }));
-    await viewer.open({ trace: 'flawed', view: 'overview' });
+    await viewer.openOverview('flawed');
     await viewer.button('1 data-quality finding').click();
     await viewer.button('Example 1').click();
     await shows(viewer.selected, /gemm|softmax/);
   });
 
   test('the slowest step is compared with a typical one', async ({ viewer }) => {
-    await viewer.open({ trace: 'job', view: 'overview' });
+    await viewer.openOverview('job');
     await viewer.button('Compare them').click();
     await shows(viewer.rows('Kernels').first(), /^gemm<float, 128>\s+\+10\.0 us/);
     await viewer.rows('Kernels').first().click();

@@ -10,20 +10,28 @@ const choose = (page, name, text) =>
     .locator('input[type=file]')
     .setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 
+async function drop(page, name, text) {
+  const dataTransfer = await page.evaluateHandle(
+    ([name, text]) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], name));
+      return transfer;
+    },
+    [name, text],
+  );
+  await page.dispatchEvent('main', 'drop', { dataTransfer });
+}
+
 suite('start page', { basePath: '/tools/hub' }, (test) => {
   test('an empty server says what to do, and takes a dropped file', async ({ viewer, page }) => {
     await viewer.open();
     await page.getByText('No traces yet').waitFor();
-    const dataTransfer = await page.evaluateHandle((text) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text], 'my job.ndjson'));
-      return transfer;
-    }, job());
-    await page.dispatchEvent('main', 'drop', { dataTransfer });
+    await drop(page, 'my job.ndjson', job());
+    await shows(viewer.rows('Traces'), /my_job\.ndjson\s+Ready\s+[\d.]+ KiB/);
     await viewer.rows('Traces').getByRole('link', { name: 'my_job.ndjson' }).click();
     await viewer.head('compute').waitFor();
     await page.goBack();
-    await shows(viewer.rows('Traces'), /my_job\.ndjson\s+Ready\s+[\d.]+ KiB/);
+    await shows(viewer.rows('Traces'), /my_job/);
   });
 
   test('an upload takes a schema, and replaces only when asked', async ({
@@ -117,6 +125,8 @@ suite('start page', { basePath: '/tools/hub' }, (test) => {
         await page.getByRole('button', { name: /Delete|Choose files|one run/ }).count(),
         0,
       );
+      await drop(page, 'unwelcome', empty());
+      await shows(page.getByRole('alert'), /needs a write token/);
     },
     { token: READ_TOKEN },
   );

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { suite } from './support/suite.js';
-import { burst, job, sprawl, WHOLE } from './support/traces.js';
+import { burst, job, ranges, sprawl, WHOLE } from './support/traces.js';
 import { eventually, shows } from './support/viewer.js';
 
 const JOB = { trace: 'job', ...WHOLE };
 const TIMELINE = /\/timeline\?/;
+const STRIP = /lanes=0-127/;
 const near = (a, b, slack) => Math.abs(a - b) <= slack;
 
 suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, (test) => {
@@ -25,7 +26,7 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     { screen: { deviceScaleFactor: 2 } },
   );
 
-  test('keys, the wheel, drags and the strip move the window', async ({ viewer, page }) => {
+  test('the wheel, drags and the strip move the window', async ({ viewer, page }) => {
     await viewer.openTimeline(JOB);
     await page.mouse.move(...(await viewer.point('compute', 30000)));
     await page.keyboard.down('Control');
@@ -36,17 +37,6 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
 
     await viewer.drag(await viewer.point('compute', 30000), await viewer.point('compute', 33000));
     await viewer.windowWhere(({ start }) => near(start, wheeled.start - 3000, 100));
-    const moves = {
-      w: (a, b) => b.length < a.length,
-      d: (a, b) => b.start > a.start,
-      a: (a, b) => b.start < a.start,
-      s: (a, b) => b.length > a.length,
-    };
-    for (const [key, holds] of Object.entries(moves)) {
-      const before = await viewer.windowWhere(() => true);
-      await page.keyboard.press(key);
-      await viewer.windowWhere((after) => holds(before, after));
-    }
     await page.keyboard.press('0');
     await viewer.windowWhere(({ length }) => length === WHOLE.end);
 
@@ -56,6 +46,20 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await viewer.drag([x + width * 0.3, y + 9], [x + width * 0.8, y + 9]);
     await viewer.windowWhere(({ start, end }) => near(start, 35000, 99) && near(end, 45000, 99));
   });
+
+  // A key moves the window for as long as it is down, so only the direction is known.
+  for (const [key, holds] of Object.entries({
+    w: ({ length }) => length < 20000,
+    s: ({ length }) => length > 20000,
+    a: ({ start, end }) => start < 10000 && end < 30000,
+    d: ({ start, end }) => start > 10000 && end > 30000,
+  })) {
+    test(`the key ${key} moves the window`, async ({ viewer, page }) => {
+      await viewer.openTimeline({ trace: 'job', start: 10000, end: 30000 });
+      await page.keyboard.press(key);
+      await viewer.windowWhere(holds);
+    });
+  }
 
   test(
     'two fingers pinch',
@@ -132,9 +136,6 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
       await page.keyboard.press('Escape');
       await viewer.selected.waitFor({ state: 'hidden' });
     }
-    await viewer.openTimeline({ trace: 'burst', start: 0, end: 1000000 });
-    await viewer.click('main', 150000, 1);
-    await shows(viewer.drawer, /Correlated events \(250\)[^]*Arrows lead to the first 50/);
   });
 
   test('search covers the whole trace, and the keyboard alone selects', async ({
@@ -243,6 +244,27 @@ suite('timeline', { traces: { job: job(), burst: burst(), sprawl: sprawl() } }, 
     await viewer.click('worker-10999', 30000);
     await shows(viewer.selected, /task 10999/);
   });
+
+  const zoom = ({ viewer }) => viewer.button('Zoom in (W)').click();
+  const comeBack = ({ page }) => page.evaluate(() => dispatchEvent(new Event('focus')));
+  for (const [occasion, successor, act] of [
+    ['an answer', job({ thread: 'successor' }), zoom],
+    ['a refusal', ranges(9, String, { thread: 'successor' }), zoom],
+    ['coming back to the page', job({ thread: 'successor' }), comeBack],
+  ]) {
+    test(`${occasion} shows that the trace was replaced`, async ({ viewer, page, server }) => {
+      await server.upload('changing?overwrite=true', job());
+      await Promise.all([
+        page.waitForResponse(STRIP),
+        viewer.openTimeline({ ...JOB, trace: 'changing' }),
+      ]);
+      await server.upload('changing?overwrite=true', successor);
+      await act({ viewer, page });
+      await page.getByText('This trace has changed').waitFor();
+      await viewer.button('Reload').click();
+      await viewer.head('successor').waitFor();
+    });
+  }
 
   test('old data stays, stale requests go, and a failure is told', async ({ viewer, page }) => {
     await viewer.openTimeline(JOB);

@@ -3,6 +3,7 @@ import { getAll } from '../api/client.js';
 import { go } from '../lib/address.js';
 import { h } from '../lib/dom.js';
 import * as format from '../lib/format.js';
+import { MOST_STEP_CHOICES } from '../lib/limits.js';
 import { dropdown, notice, segments } from '../ui/controls.js';
 import { Slot } from '../ui/slot.js';
 import { differences } from './differences.js';
@@ -14,9 +15,6 @@ import { familyChoice, findFamilies, findSteps, slowestAndTypical } from './step
 /** @import { Child } from '../lib/dom.js' */
 
 /** @typedef {{ controls: Child[], parameters?: Parameters, missing?: HTMLElement }} Choice */
-
-/** Of more steps than this, the lists hold the slowest. */
-const MOST_OPTIONS = 500;
 
 /**
  * @param {Trace} trace
@@ -90,11 +88,12 @@ async function chooseSteps(trace, place, signal) {
     const hint = h('p', '', 'Steps are marked ranges that repeat. Compare two traces instead.');
     return { controls: [], missing: notice('This trace has no steps', hint) };
   }
-  const { steps } = await findSteps(trace, family, signal);
+  const { steps, isCut } = await findSteps(trace, family, signal);
   const { slowest, typical } = slowestAndTypical(steps);
   const [within, base_within] = [place.step ?? slowest.id, place.base_step ?? typical.id];
 
-  const slow = new Set(steps.toSorted((a, b) => b.duration - a.duration).slice(0, MOST_OPTIONS));
+  const byLength = steps.toSorted((a, b) => b.duration - a.duration);
+  const slow = new Set(byLength.slice(0, MOST_STEP_CHOICES));
   const listed = steps.filter((step) => slow.has(step) || [within, base_within].includes(step.id));
   const hasTracks = steps.some(({ track }) => track !== slowest.track);
   /** @param {Row} step */
@@ -106,6 +105,7 @@ async function chooseSteps(trace, place, signal) {
     dropdown('Step', options, within, (step) => go({ step })),
     h('span', 'muted', 'against'),
     dropdown('Baseline step', options, base_within, (base_step) => go({ base_step })),
+    isCut && h('span', 'muted', `of the first ${format.count(steps.length)}`),
   ];
   return { controls, parameters: { base: trace.id, within, base_within } };
 }

@@ -1,16 +1,15 @@
 // What changed against a baseline, by name, the largest change first.
 import { h, styled } from '../lib/dom.js';
 import * as format from '../lib/format.js';
+import { MOST_COMPARED_ROWS } from '../lib/limits.js';
 import { greatest, sum } from '../lib/numbers.js';
 import { jumpToEvent } from '../lib/places.js';
 import * as column from '../ui/columns.js';
-import { downloadCsv } from '../ui/list-table.js';
+import { cutNote, downloadCsv } from '../ui/list-table.js';
 import { localSource, Table } from '../ui/table.js';
 
 /** @import { Trace } from '../api/trace.js' */
 /** @import { List, Parameters, Row } from '../api/types.js' */
-
-const MOST_ROWS = 10000;
 
 /** @param {number} delta */
 const tone = (delta) => (delta > 0 ? 'bad' : delta < 0 ? 'good' : 'muted');
@@ -21,16 +20,17 @@ const tone = (delta) => (delta > 0 ? 'bad' : delta < 0 ? 'good' : 'muted');
  * @param {AbortSignal} signal
  */
 export async function differences(trace, parameters, signal) {
+  const page = { ...parameters, limit: MOST_COMPARED_ROWS };
   const cards = await Promise.all(
     ['kernels', 'regions'].map(async (kind) => {
       /** @type {List} */
-      const list = await trace.get(`diff/${kind}`, { ...parameters, limit: MOST_ROWS }, signal);
+      const list = await trace.get(`diff/${kind}`, page, signal);
       const label = format.words(kind);
       // Regions nest, so their sum would mean nothing.
       const isSummed = kind === 'kernels' && list.total > 0 && list.total === list.items.length;
       const table = new Table({
         label,
-        tools: [h('h2', '', label), isSummed && totals(list.items)],
+        tools: [h('h2', '', label), isSummed && totals(list.items), cutNote(list)],
         columns: columns(greatest(list.items, (row) => Math.abs(row.delta_total))),
         source: localSource(list.items),
         pageSize: 10,

@@ -1,4 +1,5 @@
 // Finds the ranges that repeat as the steps of a job.
+import { MOST_RANGE_CHOICES, MOST_STEPS, MOST_SUMMARY_ROWS } from '../lib/limits.js';
 import { shortName, stemOf } from '../lib/names.js';
 import { dropdown } from '../ui/controls.js';
 
@@ -10,9 +11,6 @@ import { dropdown } from '../ui/controls.js';
  * @typedef {{ stem: string, names: string[], count: number, total: number }} Family
  */
 
-const MOST_FAMILIES = 100;
-const MOST_STEPS = 50000;
-
 /**
  * The likeliest first: those named like steps, then those that repeat, then the longest.
  * @param {Trace} trace
@@ -20,7 +18,7 @@ const MOST_STEPS = 50000;
  */
 export async function findFamilies(trace, signal) {
   /** @type {List} */
-  const { items } = await trace.get('analysis/ranges', { limit: 5000 }, signal);
+  const { items } = await trace.get('analysis/ranges', { limit: MOST_SUMMARY_ROWS }, signal);
   /** @type {Map<string, Family>} */
   const families = new Map();
   for (const { name, count, cpu_total } of items) {
@@ -35,7 +33,7 @@ export async function findFamilies(trace, signal) {
   const rank = ({ stem, count }) =>
     2 * Number(/step$|iter(ation)?$/i.test(stem)) + Number(count > 1);
   const ranked = [...families.values()].sort((a, b) => rank(b) - rank(a) || b.total - a.total);
-  return ranked.slice(0, MOST_FAMILIES);
+  return ranked.slice(0, MOST_RANGE_CHOICES);
 }
 
 /** The filter that selects a family's ranges. @param {Family} family */

@@ -1,10 +1,13 @@
 import { sleep } from '../lib/async.js';
-import { apiUrl, get, getAll, request, tracePath } from './client.js';
+import { ApiError, apiUrl, getAll, request, tracePath } from './client.js';
 
 /** @import { EventDetails, Parameters, TraceInfo, Track } from './types.js' */
 
 /** An open trace: what is known of it up front, and the routes below it. */
 export class Trace {
+  /** Called when a reply shows that the id now names another trace. */
+  onReplaced = () => {};
+
   /**
    * @param {TraceInfo} info
    * @param {Track[]} tracks
@@ -49,9 +52,30 @@ export class Trace {
    * @param {string} route
    * @param {Parameters} [parameters]
    * @param {AbortSignal} [signal]
+   * @returns {Promise<any>}
    */
-  get(route, parameters, signal) {
-    return get(this.path(route), parameters, signal);
+  async get(route, parameters, signal) {
+    try {
+      return this.#checked(await request(apiUrl(this.path(route), parameters), { signal })).json();
+    } catch (error) {
+      // What was refused may be an id in the trace as it was.
+      if (error instanceof ApiError && error.status < 500) await this.checkRevision();
+      throw error;
+    }
+  }
+
+  /** Asks the server, and calls `onReplaced` if need be. */
+  async checkRevision() {
+    await request(apiUrl(tracePath(this.id))).then(
+      (reply) => this.#checked(reply),
+      () => {}, // the next request will tell the user
+    );
+  }
+
+  /** A reply's ETag holds the revision that it is of. @param {Response} reply */
+  #checked(reply) {
+    if (reply.headers.get('ETag')?.includes(this.info.revision) === false) this.onReplaced();
+    return reply;
   }
 
   /**

@@ -25,6 +25,7 @@
  * @typedef {object} TraceInfo
  * @property {string} id
  * @property {string} kind
+ * @property {string} revision
  * @property {string} schema_version
  * @property {string | null} origin
  * @property {number} duration

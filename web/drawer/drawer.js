@@ -1,6 +1,7 @@
 // The panel under the timeline: details of the selected event, and tables of the selected area.
 import { drag, fill, h } from '../lib/dom.js';
 import * as format from '../lib/format.js';
+import { MOST_AREA_TRACKS } from '../lib/limits.js';
 import { clamp } from '../lib/numbers.js';
 import { saveSetting, setting } from '../lib/settings.js';
 import { iconButton } from '../ui/controls.js';
@@ -130,6 +131,7 @@ export class Drawer {
 /** @param {Area | undefined} area */
 function describe(area) {
   if (!area) return 'The whole trace';
-  const tracks = area.tracks ? format.plural(area.tracks.length, 'track') : 'all tracks';
+  let tracks = area.tracks ? format.plural(area.tracks.length, 'track') : 'all tracks';
+  if (area.tracks?.length === MOST_AREA_TRACKS) tracks += ' (the most that a drag selects)';
   return `${format.duration(area.end - area.start)} from ${format.instant(area.start)}, ${tracks}`;
 }

@@ -1,12 +1,12 @@
 import { link } from '../lib/address.js';
 import { fill, h } from '../lib/dom.js';
 import * as format from '../lib/format.js';
+import { MOST_TRACES } from '../lib/limits.js';
 import { button, iconButton, notice, progressBar, searchField } from '../ui/controls.js';
 import { confirmDelete, openAsRun } from './actions.js';
 
 /** @import { Listing } from '../api/types.js' */
 
-const MOST_SHOWN = 500;
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 /** @type {Record<string, string>} */
 const STATES = { new: 'Not indexed', indexing: 'Indexing', ready: 'Ready', failed: 'Failed' };
@@ -95,17 +95,18 @@ export class TraceList {
   #render() {
     const matches = this.#matches();
     this.#rows = new Map(
-      matches.slice(0, MOST_SHOWN).map((trace) => {
+      matches.slice(0, MOST_TRACES).map((trace) => {
         const content = JSON.stringify(trace);
         return [content, this.#rows.get(content) ?? this.#row(trace)];
       }),
     );
     const rows = [...this.#rows.values()];
     const shown = this.#body.children;
-    if (rows.length !== shown.length) fill(this.#body, ...rows);
-    else if (rows.some((row, i) => row !== shown[i])) fill(this.#body, ...rows);
-    for (const box of this.#body.querySelectorAll('input'))
+    const differs = rows.length !== shown.length || rows.some((row, i) => row !== shown[i]);
+    if (differs) fill(this.#body, ...rows);
+    for (const box of this.#body.querySelectorAll('input')) {
       box.checked = this.#ticked.has(box.value);
+    }
 
     const members = this.#members();
     this.#all.checked = members.length > 0 && members.every((id) => this.#ticked.has(id));
@@ -129,7 +130,7 @@ export class TraceList {
     }
     if (!matches) return notice('No trace matches the filter');
     return (
-      matches > MOST_SHOWN && notice(`These are the first ${MOST_SHOWN}. Filter for the rest.`)
+      matches > MOST_TRACES && notice(`These are the first ${MOST_TRACES}. Filter for the rest.`)
     );
   }
 

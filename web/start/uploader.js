@@ -6,6 +6,7 @@ import { fill, h } from '../lib/dom.js';
 import * as format from '../lib/format.js';
 import { button, dropdown, failure, iconButton, progressBar } from '../ui/controls.js';
 import { icon } from '../ui/icons.js';
+import { toastError } from '../ui/toast.js';
 
 /** @import { Parameters, Row } from '../api/types.js' */
 
@@ -51,17 +52,20 @@ export function uploader(onStored, life) {
     button('Choose files', () => picker.click(), { kind: 'primary' }),
     picker,
   );
+  const element = h('section', { hidden: true }, zone, lines);
 
   /** @param {DragEvent} event */
   const onDrag = (event) => {
     event.preventDefault();
     zone.classList.toggle('over', event.type === 'dragover');
-    if (event.type === 'drop') send(event.dataTransfer?.files);
+    if (event.type !== 'drop') return;
+    if (!element.hidden) send(event.dataTransfer?.files);
+    else toastError(new Error('Uploading needs a write token, on a server that allows it.'));
   };
   for (const type of /** @type {const} */ (['dragover', 'dragleave', 'drop'])) {
     addEventListener(type, onDrag, { signal: life });
   }
-  return h('section', { hidden: true }, zone, lines);
+  return element;
 }
 
 /**

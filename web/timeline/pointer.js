@@ -1,5 +1,6 @@
 // The mouse, the touchpad and fingers.
 import { drag } from '../lib/dom.js';
+import { MOST_AREA_TRACKS } from '../lib/limits.js';
 import { clamp } from '../lib/numbers.js';
 
 /** @import { Plot } from './plot.js' */
@@ -7,8 +8,6 @@ import { clamp } from '../lib/numbers.js';
 
 /** A press that moves fewer pixels than this is a click. */
 const SLOP = 4;
-/** An area's tracks go into addresses, which must stay short. */
-const MOST_AREA_TRACKS = 200;
 
 export class PointerInput {
   /** Whether a plain drag selects, rather than pans. */

@@ -1,12 +1,10 @@
 // What is selected: an event with those correlated with it, and an area.
 import { Latest } from '../lib/async.js';
+import { MOST_ARROWS, MOST_CORRELATED } from '../lib/limits.js';
 
 /** @import { Trace } from '../api/trace.js' */
 /** @import { EventDetails, List, TraceEvent } from '../api/types.js' */
 /** @import { Area } from '../lib/places.js' */
-
-const MOST_ARROWS = 50;
-const MOST_CORRELATED = 5000;
 
 /**
  * @typedef {object} Flow

@@ -6,7 +6,7 @@ import { sqlView } from '../analysis/sql.js';
 import { go, here } from '../lib/address.js';
 import { fill, h, isReserved } from '../lib/dom.js';
 import { timelineView } from '../timeline/view.js';
-import { failure, iconButton, notice, progressBar } from '../ui/controls.js';
+import { button, failure, iconButton, notice, progressBar } from '../ui/controls.js';
 import { topBar } from '../ui/top-bar.js';
 import { exportMenu } from './export-menu.js';
 import { showHelp } from './help.js';
@@ -56,6 +56,17 @@ export function tracePage(id, life) {
     view.update?.(place);
   }
 
+  /** What is on screen is of the old trace, and all that could be fetched is of the new. */
+  function offerReload() {
+    if (!trace) return;
+    trace = undefined;
+    for (const part of [nav, tools, menus]) part.remove();
+    views.forEach((view) => (view.element.inert = true));
+    const why = h('p', '', 'It was replaced or changed on the server after this page opened it.');
+    const reload = button('Reload', () => location.reload(), { kind: 'primary' });
+    fill(main, notice('This trace has changed', why, reload));
+  }
+
   async function open() {
     const bar = progressBar('Indexing', null);
     const waiting = notice('Indexing', bar, h('p', '', 'This happens once for each trace.'));
@@ -71,6 +82,7 @@ export function tracePage(id, life) {
       fill(main, notice('This trace did not open', reason, h('a', { href: '#' }, 'All traces')));
       return;
     }
+    trace.onReplaced = offerReload;
     fill(main);
     fill(menus, ...exportMenu(trace));
     nav.hidden = false;
@@ -84,6 +96,7 @@ export function tracePage(id, life) {
     },
     { signal: life },
   );
+  addEventListener('focus', () => trace?.checkRevision(), { signal: life });
   open();
   return { element: h('div', 'page', bar, main), update };
 }

@@ -1,6 +1,7 @@
 // A table of one of a trace's lists, fetched once and sorted here.
 import { h } from '../lib/dom.js';
 import * as format from '../lib/format.js';
+import { MOST_SUMMARY_ROWS } from '../lib/limits.js';
 import { download } from './download.js';
 import { localSource, Table } from './table.js';
 
@@ -8,8 +9,11 @@ import { localSource, Table } from './table.js';
 /** @import { List, Parameters } from '../api/types.js' */
 /** @import { TableOptions } from './table.js' */
 
-/** Lists come with the rows that matter most first. The CSV has them all. */
-const MOST_ROWS = 5000;
+/** Lists come with the rows that matter most first. The CSV has them all. @param {List} list */
+export function cutNote({ items, total }) {
+  const note = `The top ${format.count(items.length)} of ${format.count(total)}`;
+  return total > items.length && h('span', 'muted', note);
+}
 
 /**
  * @param {Trace} trace
@@ -30,12 +34,11 @@ export function downloadCsv(trace, route, parameters) {
  */
 export async function listTable(trace, route, parameters, signal, options) {
   /** @type {List} */
-  const { items, total } = await trace.get(route, { limit: MOST_ROWS, ...parameters }, signal);
-  const cut = `The top ${format.count(items.length)} of ${format.count(total)}`;
+  const list = await trace.get(route, { limit: MOST_SUMMARY_ROWS, ...parameters }, signal);
   return new Table({
     ...options,
-    tools: [...(options.tools ?? []), total > items.length && h('span', 'muted', cut)],
-    source: localSource(items),
+    tools: [...(options.tools ?? []), cutNote(list)],
+    source: localSource(list.items),
     csv: () => downloadCsv(trace, route, { ...parameters, limit: undefined }),
   }).element;
 }

@@ -1,7 +1,7 @@
 // Runs the real program on a free port, with folders of its own.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -9,10 +9,14 @@ import { createInterface } from 'node:readline';
 export const WRITE_TOKEN = 'write-token-for-the-browser-tests';
 export const READ_TOKEN = 'read-token-for-the-browser-tests';
 
-export async function startServer({ paths = [], basePath = '' } = {}) {
+/** It serves `paths` in place, and a folder of `files`, which maps names to contents. */
+export async function startServer({ paths = [], files = {}, basePath = '' } = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'tracehub-browser-'));
   const tokens = join(folder, 'tokens');
   await writeFile(tokens, `write ${WRITE_TOKEN}\nread ${READ_TOKEN}\n`, { mode: 0o600 });
+  const served = join(folder, 'served');
+  await mkdir(served);
+  for (const [name, content] of Object.entries(files)) await writeFile(join(served, name), content);
   const options = {
     listen: '127.0.0.1:0',
     'data-dir': join(folder, 'data'),
@@ -24,6 +28,7 @@ export async function startServer({ paths = [], basePath = '' } = {}) {
   const child = spawn(process.env.TRACEHUB_PROGRAM ?? 'build/tracehub', [
     'serve',
     ...flags,
+    served,
     ...paths,
   ]);
   let log = '';
@@ -36,7 +41,8 @@ export async function startServer({ paths = [], basePath = '' } = {}) {
   const url = `${line.match(/http:\/\/[^/\s]+/)[0]}${basePath}/`;
 
   async function api(path, init = {}) {
-    const headers = { Authorization: `Bearer ${WRITE_TOKEN}` };
+    // A kept connection could be reused in the moment that the server closes it as idle.
+    const headers = { Authorization: `Bearer ${WRITE_TOKEN}`, Connection: 'close' };
     const reply = await fetch(`${url}api/v1/${path}`, { ...init, headers });
     if (!reply.ok) throw new Error(`${path}: ${await reply.text()}`);
     return reply.status === 204 ? undefined : reply.json();

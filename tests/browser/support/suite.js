@@ -9,7 +9,7 @@ import { PATIENCE, Viewer } from './viewer.js';
  * `define` gets a `test` function, whose bodies get { viewer, page, server }. A test also fails
  * if its page throws, breaks the Content-Security-Policy, opens an alert or leaves the server.
  */
-export function suite(name, { traces = {}, basePath }, define) {
+export function suite(name, { traces = {}, files, basePath }, define) {
   let server;
   let browser;
 
@@ -48,7 +48,7 @@ export function suite(name, { traces = {}, basePath }, define) {
 
   describe(name, () => {
     before(async () => {
-      server = await startServer({ basePath });
+      server = await startServer({ files, basePath });
       browser = await launchBrowser();
       for (const [id, records] of Object.entries(traces)) await server.upload(id, records);
     });

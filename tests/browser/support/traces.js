@@ -108,11 +108,26 @@ export function burst() {
   return String(recording);
 }
 
-/** A thread with 500 lanes, and then 10,000 more threads. */
-export function sprawl() {
+/** One call that launches so many kernels, each with a name of its own. */
+export function distinctKernels(count) {
+  const recording = new Recording();
+  const kernels = Array.from({ length: count }, (_, i) => [`kernel_${i}`, 1000 + i, 1001 + i]);
+  recording.launch(0, 1000, kernels);
+  return String(recording);
+}
+
+/** So many ranges in a row, named by their position. */
+export function ranges(count, nameOf, where) {
+  const recording = new Recording(where);
+  for (let i = 0; i < count; i++) recording.range(nameOf(i), 10 * i, 10 * i + 5);
+  return String(recording);
+}
+
+/** A thread with 500 lanes, and then more threads. */
+export function sprawl(threads = 10000) {
   const recording = new Recording();
   for (let i = 0; i < 500; i++) recording.range(`depth ${i}`, i, 100000 - i);
-  for (let tid = 1000; tid < 11000; tid++) {
+  for (let tid = 1000; tid < 1000 + threads; tid++) {
     recording.add('thread', { tid, name: `worker-${tid}` });
     recording.range(`task ${tid}`, tid, tid + 50000, { tid });
   }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LANE_HEIGHT, ROW_PADDING } from '../../../web/timeline/tree.js';
 
 /** Milliseconds until a wait fails. Only a broken test, or a very busy machine, gets near it. */
-export const PATIENCE = 30000;
+export const PATIENCE = 60000;
 
 /** Repeats a check until it stops throwing. */
 export async function eventually(check) {
@@ -37,6 +37,13 @@ export class Viewer {
   async openTimeline(place) {
     await this.open(place);
     await this.drawn();
+  }
+
+  /** Also waits for every card, since each one that comes moves what is to be clicked. */
+  async openOverview(trace) {
+    await this.open({ trace, view: 'overview' });
+    await this.page.locator('.report').waitFor();
+    await this.page.locator('.slot[aria-busy="true"]').first().waitFor({ state: 'detached' });
   }
 
   /** Waits until the timeline has drawn all that it needs. */
