@@ -15,6 +15,29 @@ LEFT JOIN rocpd_info_stream m ON m.id = r.stream_id AND m.guid = r.guid
        a.absolute_index AS agent_abs_index, a.logical_index AS agent_log_index,
        a.type_index AS agent_type_index, a.type AS agent_type
 
+-- define dispatch_counter
+       v.guid, r.dispatch_id, r.kernel_id, v.event_id,
+       e.correlation_id, e.stack_id, e.parent_stack_id, p.pid, t.tid, r.agent_id,
+       {{agent}}, r.queue_id,
+       r.grid_size_x, r.grid_size_y, r.grid_size_z,
+       r.grid_size_x * r.grid_size_y * r.grid_size_z AS grid_size,
+       k.display_name AS kernel_name, s.string AS kernel_region,
+       r.workgroup_size_x, r.workgroup_size_y, r.workgroup_size_z,
+       r.workgroup_size_x * r.workgroup_size_y * r.workgroup_size_z AS workgroup_size,
+       r.group_segment_size AS lds_block_size, r.private_segment_size AS scratch_size,
+       k.arch_vgpr_count AS vgpr_count, k.accum_vgpr_count, k.sgpr_count,
+       i.name AS counter_name, i.symbol AS counter_symbol, i.component, i.description,
+       i.block, i.expression, i.value_type, v.pmc_id AS counter_id
+
+-- define from_dispatch_counters
+FROM rocpd_pmc_event v
+JOIN rocpd_kernel_dispatch r ON r.event_id = v.event_id AND r.guid = v.guid
+LEFT JOIN rocpd_info_pmc i ON i.id = v.pmc_id AND i.guid = v.guid
+LEFT JOIN rocpd_info_kernel_symbol k ON k.id = r.kernel_id AND k.guid = r.guid
+{{context}}
+LEFT JOIN rocpd_string s ON s.id = r.region_name_id AND s.guid = r.guid
+LEFT JOIN rocpd_info_agent a ON a.id = r.agent_id AND a.guid = r.guid
+
 CREATE VIEW regions AS
 SELECT r.id, r.guid, c.string AS category, s.string AS name, r.nid, p.pid, t.tid,
        r.start, r."end", r."end" - r.start AS duration, r.event_id,
@@ -120,9 +143,7 @@ SELECT r.id, r.guid, r.nid, p.pid, t.tid, r.agent_id,
        r.graph_exec_id, r.kernel_dispatch_count, r.event_id,
        e.stack_id, e.parent_stack_id, e.correlation_id AS corr_id
 FROM rocpd_graph_launch r
-LEFT JOIN rocpd_event e ON e.id = r.event_id AND e.guid = r.guid
-LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid
-LEFT JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid
+{{context}}
 LEFT JOIN rocpd_info_agent a ON a.id = r.agent_id AND a.guid = r.guid
 LEFT JOIN rocpd_info_queue q ON q.id = r.queue_id AND q.guid = r.guid;
 
@@ -130,13 +151,7 @@ CREATE VIEW pmc_events AS
 SELECT v.id, v.guid, v.pmc_id, v.event_id, c.string AS category, k.display_name AS name,
        r.nid, p.pid, r.dispatch_id, r.start, r."end", r."end" - r.start AS duration,
        i.name AS counter_name, v.value AS counter_value
-FROM rocpd_pmc_event v
-JOIN rocpd_kernel_dispatch r ON r.event_id = v.event_id AND r.guid = v.guid
-LEFT JOIN rocpd_info_pmc i ON i.id = v.pmc_id AND i.guid = v.guid
-LEFT JOIN rocpd_info_kernel_symbol k ON k.id = r.kernel_id AND k.guid = r.guid
-LEFT JOIN rocpd_event e ON e.id = v.event_id AND e.guid = v.guid
-LEFT JOIN rocpd_string c ON c.id = e.category_id AND c.guid = e.guid
-LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid;
+{{from_dispatch_counters}};
 
 -- A dispatch has a value for each hardware instance of a counter; the counter is their sum.
 CREATE VIEW counters_collection AS
@@ -176,29 +191,3 @@ JOIN rocpd_info_stream m
  AND m.guid = a.guid
 LEFT JOIN rocpd_info_process p ON p.id = m.pid AND p.guid = m.guid
 WHERE a.name = 'stream';
-
--- define dispatch_counter
-       v.guid, r.dispatch_id, r.kernel_id, v.event_id,
-       e.correlation_id, e.stack_id, e.parent_stack_id, p.pid, t.tid, r.agent_id,
-       {{agent}}, r.queue_id,
-       r.grid_size_x, r.grid_size_y, r.grid_size_z,
-       r.grid_size_x * r.grid_size_y * r.grid_size_z AS grid_size,
-       k.display_name AS kernel_name, s.string AS kernel_region,
-       r.workgroup_size_x, r.workgroup_size_y, r.workgroup_size_z,
-       r.workgroup_size_x * r.workgroup_size_y * r.workgroup_size_z AS workgroup_size,
-       r.group_segment_size AS lds_block_size, r.private_segment_size AS scratch_size,
-       k.arch_vgpr_count AS vgpr_count, k.accum_vgpr_count, k.sgpr_count,
-       i.name AS counter_name, i.symbol AS counter_symbol, i.component, i.description,
-       i.block, i.expression, i.value_type, v.pmc_id AS counter_id
-
--- define from_dispatch_counters
-FROM rocpd_pmc_event v
-JOIN rocpd_kernel_dispatch r ON r.event_id = v.event_id AND r.guid = v.guid
-LEFT JOIN rocpd_info_pmc i ON i.id = v.pmc_id AND i.guid = v.guid
-LEFT JOIN rocpd_info_kernel_symbol k ON k.id = r.kernel_id AND k.guid = r.guid
-LEFT JOIN rocpd_event e ON e.id = v.event_id AND e.guid = v.guid
-LEFT JOIN rocpd_string c ON c.id = e.category_id AND c.guid = e.guid
-LEFT JOIN rocpd_string s ON s.id = r.region_name_id AND s.guid = r.guid
-LEFT JOIN rocpd_info_process p ON p.id = r.pid AND p.guid = r.guid
-LEFT JOIN rocpd_info_thread t ON t.id = r.tid AND t.guid = r.guid
-LEFT JOIN rocpd_info_agent a ON a.id = r.agent_id AND a.guid = r.guid

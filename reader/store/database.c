@@ -6,7 +6,7 @@
 
 #include "common/array.h"
 #include "common/file.h"
-#include "common/limits.h"
+#include "schema/harden.h"
 #include "schema/layout.h"
 
 #define VFS_NAME "tracehub-descriptor"
@@ -88,21 +88,6 @@ static void register_vfs(void) {
     sqlite3_vfs_register(&vfs, false);
 }
 
-static int harden(sqlite3 *db) {
-    static const int switches[][2] = {{SQLITE_DBCONFIG_DEFENSIVE, true},
-                                      {SQLITE_DBCONFIG_TRUSTED_SCHEMA, false},
-                                      {SQLITE_DBCONFIG_ENABLE_TRIGGER, false},
-                                      {SQLITE_DBCONFIG_DQS_DML, false},
-                                      {SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, false},
-                                      {SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, false}};
-    for (size_t i = 0; i < TH_COUNT(switches); i++)
-        sqlite3_db_config(db, switches[i][0], switches[i][1], NULL);
-    sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
-    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, (int)TH_LIMIT_ROW_BYTES);
-    return sqlite3_exec(db, "PRAGMA query_only = ON; PRAGMA cell_size_check = ON", NULL, NULL,
-                        NULL);
-}
-
 sqlite3 *th_database_open(const th_snapshot *snapshot, th_error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int result = sqlite3_initialize();
@@ -115,7 +100,7 @@ sqlite3 *th_database_open(const th_snapshot *snapshot, th_error *error) {
         result = sqlite3_open_v2(
             uri, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, VFS_NAME);
     }
-    if (result == SQLITE_OK && (result = harden(db)) == SQLITE_OK)
+    if (result == SQLITE_OK && (result = th_harden(db)) == SQLITE_OK)
         return db;
     th_error_set_reading(error, db, result);
     sqlite3_close(db);

@@ -1,7 +1,7 @@
 #include "writer/import/database.h"
 
 #include "common/buffer.h"
-#include "common/limits.h"
+#include "schema/harden.h"
 
 bool th_foreign_fail(sqlite3 *db, th_error *error) {
     if (sqlite3_errcode(db) == SQLITE_NOMEM)
@@ -23,15 +23,10 @@ sqlite3 *th_foreign_open(const char *path, th_error *error) {
         sqlite3_open_v2(uri.data, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
                         NULL) == SQLITE_OK;
     th_buffer_free(&uri);
-    if (ok) {
-        sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, true, NULL);
-        sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, false, NULL);
-        sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, false, NULL);
-        sqlite3_limit(db, SQLITE_LIMIT_LENGTH, (int)TH_LIMIT_ROW_BYTES);
-        if (sqlite3_exec(db, "PRAGMA cell_size_check = ON; SELECT 1 FROM sqlite_master LIMIT 1",
-                         NULL, NULL, NULL) == SQLITE_OK)
-            return db;
-    }
+    if (ok && th_harden(db) == SQLITE_OK &&
+        sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, false, NULL) == SQLITE_OK &&
+        sqlite3_exec(db, "SELECT 1 FROM sqlite_master LIMIT 1", NULL, NULL, NULL) == SQLITE_OK)
+        return db;
     th_foreign_fail(db, error);
     sqlite3_close(db);
     return NULL;
