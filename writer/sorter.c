@@ -120,8 +120,8 @@ static bool sort_batch(th_sorter *sorter, batch *entries, th_error *error) {
     return true;
 }
 
-static const header *entry_at(const batch *entries, size_t place) {
-    return (const header *)(entries->entries.data + entries->slots.items[place].offset);
+static header *entry_at(const batch *entries, size_t place) {
+    return (header *)(entries->entries.data + entries->slots.items[place].offset);
 }
 
 static void *write_run(void *argument) {
@@ -183,7 +183,7 @@ static bool read_back(th_sorter *sorter, void *bytes, size_t size, uint64_t at, 
 }
 
 /* The next `size` bytes of a run, which fit a block. */
-static const char *peek(th_sorter *sorter, cursor *run, size_t size, th_error *error) {
+static char *peek(th_sorter *sorter, cursor *run, size_t size, th_error *error) {
     if (run->at + size > run->block_start + run->block_size) {
         run->block_start = run->at;
         run->block_size = (size_t)TH_MIN(BLOCK_BYTES, run->end - run->at);
@@ -255,7 +255,7 @@ static bool next_merged(th_sorter *sorter, th_sorted *entry, th_error *error) {
         return true;
     cursor *top = sorter->runs.items;
     size_t stored = stored_size(top->next.size);
-    const char *bytes;
+    char *bytes;
     if (stored <= BLOCK_BYTES) {
         if (!(bytes = peek(sorter, top, stored, error)))
             return false;
@@ -278,7 +278,7 @@ bool th_sorter_next(th_sorter *sorter, th_sorted *entry, th_error *error) {
     if (sorter->file.path)
         return next_merged(sorter, entry, error);
     if (sorter->given < sorter->filling.slots.count) {
-        const header *held = entry_at(&sorter->filling, sorter->given++);
+        header *held = entry_at(&sorter->filling, sorter->given++);
         *entry = (th_sorted){held->key, held + 1, held->size};
     }
     return true;

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     th_sort_key key;
-    const void *bytes; /* aligned to 8, and valid until the next call; NULL after the last entry */
+    void *bytes; /* aligned to 8, and the caller's until the next call; NULL after the last entry */
     size_t size;
 } th_sorted;
 

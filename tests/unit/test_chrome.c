@@ -61,6 +61,72 @@ TEST(gpu_work_is_told_by_its_category_and_joined_to_its_launch) {
     ASSERT_LINES(1, text, "'hostname':'n5'");
 }
 
+#define RANK_CALL(pid, ts)                                                                         \
+    "{'ph':'X','cat':'cuda_runtime','name':'call','pid':" #pid ",'tid':5,'ts':" #ts ",'dur':1,"    \
+    "'args':{'correlation':8}}"
+#define RANK_WORK(category, pid, ts, correlation)                                                  \
+    "{'ph':'X','cat':'" category "','name':'k','pid':" #pid ",'tid':7,'ts':" #ts ",'dur':1,"       \
+    "'args':{'correlation':" #correlation "}}"
+
+/* clang-format off */
+static const char *const merged[] = {
+    /* One rank after another; the second's GPU has the pid of the first's process. */
+    "[" RANK_CALL(1, 2) "," RANK_WORK("kernel", 0, 20, 8) ","
+        RANK_CALL(2, 1) "," RANK_WORK("kernel", 1, 10, 8) "," RANK_WORK("kernel", 1, 30, 9) ","
+        RANK_WORK("gpu_user_annotation", 1, 40, 0) "]",
+    /* In any order, with a pid for each rank. */
+    "[" RANK_WORK("kernel", 2, 10, 8) "," RANK_CALL(1, 2) "," RANK_CALL(2, 1) ","
+        RANK_WORK("kernel", 1, 20, 8) "," RANK_WORK("kernel", 2, 30, 9) ","
+        RANK_WORK("gpu_user_annotation", 2, 40, 0) "]",
+};
+/* clang-format on */
+
+TEST_LOOP(merged_ranks_keep_their_launches_and_work_apart, TH_COUNT(merged)) {
+    const char *text = records_of(merged[_i]);
+    ASSERT_LINES(2, text, "'pid':1,", "'stack_id':8}");
+    ASSERT_LINES(2, text, "'pid':2,", "'stack_id':10000000008}");
+    ASSERT_LINES(1, text, "'pid':1,", "'start':20000");
+    ASSERT_LINES(3, text, "'pid':2,", "'start':", "0000,");
+    const char *again = records_of(test_convert(merged[_i], TH_FORMAT_CHROME).text);
+    ASSERT_LINES(2, again, "'pid':2,", "'stack_id':10000000008");
+}
+
+TEST(work_whose_rank_cannot_be_told_is_linked_to_none) {
+    test_conversion result = test_convert("[" RANK_CALL(100, 1) "," RANK_CALL(200, 2) "," RANK_CALL(
+                                              100, 3) "," RANK_WORK("kernel", 0, 9, 8) "]",
+                                          TH_FORMAT_RECORDS);
+    ASSERT_LINES(1, result.text, "'kernel_dispatch'");
+    ASSERT_LINES(0, result.text, "'kernel_dispatch'", "'stack_id'");
+    ck_assert_int_eq(th_warning_count(&result.warnings, "ambiguous_correlation"), 1);
+}
+
+TEST(backward_passes_stay_in_their_rank) {
+    th_buffer json = {0};
+    for (int pid = 1; pid <= 2; pid++)
+        for (int ts = pid; ts < 20; ts += 10)
+            th_buffer_format(&json,
+                             "{'ph':'X','name':'op','pid':%d,'tid':1,'ts':%d,'dur':1}"
+                             "{'ph':'%c','bp':'e','cat':'fwdbwd','id':1,'pid':%d,'tid':1,'ts':%d}",
+                             pid, ts, ts < 10 ? 's' : 'f', pid, ts);
+    const char *text = records_of(th_buffer_text(&json));
+    ASSERT_LINES(2, text, "'pid':1,", "'stack_id':1");
+    ASSERT_LINES(2, text, "'pid':2,", "'stack_id':2");
+    th_buffer_free(&json);
+}
+
+TEST(gpus_and_streams_without_numbers_get_plain_ones) {
+    const char *text =
+        records_of("{'ph':'X','cat':'kernel','pid':4242,'tid':'stream 7','ts':1,'dur':1}"
+                   "{'ph':'X','cat':'kernel','pid':'other','tid':'compute','ts':1,'dur':1}"
+                   "{'ph':'X','cat':'kernel','pid':1001,'tid':3,'ts':1,'dur':1,'args':{'device':1}}"
+                   "{'ph':'X','cat':'gpu_user_annotation','pid':1001,'tid':3,'ts':1,'dur':1}");
+    for (int gpu = 1; gpu <= 3; gpu++)
+        ASSERT_LINES(1, text, "'GPU'", test_format("'type_index':%d}", gpu));
+    ASSERT_LINES(1, text, "'type':'stream'", "'Stream 7'");
+    ASSERT_LINES(1, text, "'type':'stream'", "'compute'");
+    ASSERT_LINES(1, text, "'GPU 1 stream 3 ranges'");
+}
+
 TEST(copies_have_a_size_and_a_direction) {
     const char *text = records_of(
         "[{'ph':'X','cat':'gpu_memcpy','name':'Memcpy "

@@ -3,7 +3,9 @@
  *
  *     chrome_read.c   JSON -> compact events in a sorter, and the tables below
  *     chrome_pair.c   in time order: joins beginnings to ends, and the ends of flows to slices
- *     chrome_map.c    whole events -> records */
+ *     chrome_map.c    whole events -> records
+ *
+ * chrome_trace.c and chrome_ranks.c keep what the stages share. */
 #pragma once
 
 #include "common/arena.h"
@@ -43,6 +45,7 @@ typedef struct {
     int64_t link;           /* of a slice, its stack id or 0 */
     uint64_t pairing;       /* the same for a beginning and its end, and for the parts of a flow */
     uint32_t lane, text_size;
+    uint32_t latest_rank; /* the process of the last PyTorch call or operator before it */
     uint8_t phase, kind;
     char text[];
 } th_chrome_event;
@@ -53,8 +56,10 @@ static inline size_t th_chrome_event_size(size_t text_size) {
 
 typedef struct {
     const char *id, *name; /* `id` is the pid as the file has it; `name` may be NULL */
-    th_integer number, rank, gpu;
-    bool has_host_events, has_gpu_work;
+    th_integer number, rank;
+    th_integer gpu; /* from its name, or from its work */
+    bool has_host_events, has_gpu_work, has_gpu_ranges;
+    uint32_t place_among_ranks, first_lane; /* from 1; 0 if it has no PyTorch call or operator */
 } th_chrome_process;
 
 /* A pid and a tid: a thread, a GPU's stream, or the asynchronous events of one category. */
@@ -65,6 +70,20 @@ typedef struct {
     uint32_t same_as;    /* a lane that our export split off gives its events to this one */
     th_integer pid, tid; /* once it is declared as a thread */
 } th_chrome_lane;
+
+typedef struct {
+    uint64_t hash;
+    uint32_t process;
+} th_chrome_call_sample;
+
+/* The processes that PyTorch recorded. */
+typedef struct {
+    uint32_t count, latest;
+    bool are_merged;      /* they have the same correlation numbers */
+    bool are_shuffled;    /* the file does not hold one after another */
+    bool have_gpus_apart; /* GPU work is under other pids than theirs */
+    th_chrome_call_sample samples[256];
+} th_chrome_ranks;
 
 typedef struct {
     const th_input_options *options;
@@ -79,6 +98,7 @@ typedef struct {
     TH_ARRAY(const char *) gpu_names;
     TH_ARRAY(th_chrome_process) processes;
     TH_ARRAY(th_chrome_lane) lanes;
+    th_chrome_ranks ranks;
     th_keys process_keys, lane_keys;
     th_arena arena;
 } th_chrome_trace;
@@ -103,6 +123,24 @@ th_integer th_chrome_integer(const char *text);
 
 /* What a slice of this category is. */
 th_chrome_kind th_chrome_kind_of(const char *category);
+
+/* Once all is read, gives a number to each GPU that the file left without. */
+void th_chrome_number_gpus(th_chrome_trace *trace);
+
+/* ---- chrome_ranks.c: files that were merged from several ranks ---- */
+
+/* Takes each slice in the order of the file, and sets its `latest_rank`. */
+void th_chrome_note_rank(th_chrome_trace *trace, th_chrome_event *event, const char *category);
+
+/* Once all is read, and before the next two. */
+void th_chrome_settle_ranks(th_chrome_trace *trace);
+
+/* NULL unless ranks were merged, and the event's can be told. */
+const th_chrome_process *th_chrome_rank_of(const th_chrome_trace *trace,
+                                           const th_chrome_event *event);
+
+/* Turns the event's correlation into a link that no other rank has. */
+void th_chrome_separate_link(const th_chrome_trace *trace, th_chrome_event *event);
 
 /* ---- The stages ---- */
 

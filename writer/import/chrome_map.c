@@ -8,7 +8,8 @@
 #include "writer/import/chrome.h"
 
 /* Processes and threads with no number of their own get one from here on, past any real one. */
-enum { FIRST_MADE_UP_ID = 1000000000, LAUNCHES = 1 << 17 };
+enum { FIRST_MADE_UP_ID = 1000000000 };
+enum { LAUNCHES = 131071 }; /* a prime, which keeps the links of merged ranks apart */
 
 /* What GPU work learns from the call that launched it. */
 typedef struct {
@@ -46,7 +47,9 @@ static bool declare_process(th_chrome_mapper *self, uint32_t number, int64_t *pi
                  trace->world_size.value);
     else if (rank.set)
         snprintf(environment, sizeof environment, "{\"RANK\":\"%" PRId64 "\"}", rank.value);
-    const char *name = process->name || process->number.set ? process->name : process->id;
+    const char *name = process->name || process->number.set ? process->name
+                       : process->id                        ? process->id
+                                                            : "(no process)";
     bool has_properties = !scene->home.set && trace->properties.size;
     return th_scene_process(scene, *pid,
                             (th_process_record){.command = name, .environment = environment},
@@ -74,25 +77,38 @@ static bool put_on_thread(th_chrome_mapper *self, uint32_t number, th_record *re
     return true;
 }
 
-static int64_t gpu_of(const th_chrome_trace *trace, uint32_t process_number) {
-    const th_chrome_process *process = &trace->processes.items[process_number];
-    th_integer gpu = process->gpu.set ? process->gpu : process->number;
-    return gpu.set && gpu.value >= 0 ? gpu.value : 0;
+static int64_t gpu_of(const th_chrome_trace *trace, const th_chrome_lane *lane) {
+    return trace->processes.items[lane->process].gpu.value;
+}
+
+/* The host's lane for an event on a GPU, if no launch tells it. */
+static uint32_t home_of(const th_chrome_mapper *self, const th_chrome_event *event) {
+    const th_chrome_process *rank = th_chrome_rank_of(self->trace, event);
+    return rank ? rank->first_lane : self->home_lane;
+}
+
+/* In 2021, PyTorch's tid of a stream was "stream 7". */
+static th_integer stream_of(const th_chrome_lane *lane) {
+    bool is_spelled = lane->id && strncmp(lane->id, "stream ", 7) == 0;
+    return is_spelled ? th_chrome_integer(lane->id + 7) : lane->number;
 }
 
 /* rocpd has ranges on threads only, so a stream's get a thread of their own in the host process. */
-static bool put_beside_stream(th_chrome_mapper *self, uint32_t number, th_record *record) {
+static bool put_beside_stream(th_chrome_mapper *self, const th_chrome_event *event,
+                              th_record *record) {
     const th_chrome_trace *trace = self->trace;
-    const th_chrome_lane *lane = &trace->lanes.items[number];
+    const th_chrome_lane *lane = &trace->lanes.items[event->lane];
     char name[96];
     if (lane->name && strncmp(lane->name, "GPU ", 4) == 0)
         snprintf(name, sizeof name, "%s", lane->name);
     else
-        snprintf(name, sizeof name, "GPU %" PRId64 " %s%.40s ranges", gpu_of(trace, lane->process),
+        snprintf(name, sizeof name, "GPU %" PRId64 " %s%.40s ranges", gpu_of(trace, lane),
                  lane->number.set ? "stream " : "", lane->id ? lane->id : "");
-    record->pid = self->scene.home;
-    record->tid = th_int(FIRST_MADE_UP_ID + 2 * (int64_t)number + 1);
-    return th_scene_thread(&self->scene, record->pid.value, record->tid.value, name);
+    record->pid.set = true;
+    record->tid = th_int(FIRST_MADE_UP_ID + 2 * (int64_t)event->lane + 1);
+    return declare_process(self, trace->lanes.items[home_of(self, event)].process,
+                           &record->pid.value) &&
+           th_scene_thread(&self->scene, record->pid.value, record->tid.value, name);
 }
 
 /* ---- Arguments ---- */
@@ -182,6 +198,23 @@ bool th_chrome_note_launch(th_chrome_mapper *self, const th_chrome_event *event)
     return true;
 }
 
+static launch launch_of(const th_chrome_mapper *self, const th_chrome_event *event) {
+    const launch *call = &self->launches[(uint64_t)event->link % LAUNCHES];
+    return event->link && call->link == event->link ? *call
+                                                    : (launch){.lane = home_of(self, event)};
+}
+
+static th_gpu_place take_place(th_chrome_mapper *self, uint32_t lane_number, th_record *record) {
+    const th_chrome_lane *lane = &self->trace->lanes.items[lane_number];
+    th_integer gpu = take_integer(self, record, "device");
+    th_integer stream = take_integer(self, record, "stream");
+    int64_t queue = lane->number.set ? lane->number.value : FIRST_MADE_UP_ID + lane_number;
+    stream = stream.set ? stream : stream_of(lane);
+    return (th_gpu_place){gpu.set && gpu.value >= 0 ? gpu.value : gpu_of(self->trace, lane), queue,
+                          stream.set ? stream.value : queue, name_of(lane),
+                          stream.set ? NULL : name_of(lane)};
+}
+
 static bool take_agent(th_chrome_mapper *self, th_record *record, const char *name,
                        th_integer *agent) {
     th_integer gpu = take_integer(self, record, name);
@@ -189,16 +222,8 @@ static bool take_agent(th_chrome_mapper *self, th_record *record, const char *na
 }
 
 static bool map_gpu_work(th_chrome_mapper *self, const th_chrome_event *event, th_record *record) {
-    const th_chrome_lane *lane = &self->trace->lanes.items[event->lane];
-    launch call = self->launches[(uint64_t)event->link % LAUNCHES];
-    if (!event->link || call.link != event->link)
-        call = (launch){.lane = self->home_lane};
-    th_integer gpu = take_integer(self, record, "device");
-    th_integer stream = take_integer(self, record, "stream");
-    int64_t queue = lane->number.set ? lane->number.value : FIRST_MADE_UP_ID + event->lane;
-    th_gpu_place place = {gpu.set && gpu.value >= 0 ? gpu.value
-                                                    : gpu_of(self->trace, lane->process),
-                          queue, stream.set ? stream.value : queue, name_of(lane)};
+    launch call = launch_of(self, event);
+    th_gpu_place place = take_place(self, event->lane, record);
     if (!put_on_thread(self, call.lane, record))
         return false;
     if (event->kind == TH_CHROME_COPY) {
@@ -218,7 +243,6 @@ static bool map_gpu_work(th_chrome_mapper *self, const th_chrome_event *event, t
 /* Only our own export has these. */
 static bool map_allocation(th_chrome_mapper *self, const th_chrome_event *event,
                            th_record *record) {
-    const launch *call = &self->launches[(uint64_t)event->link % LAUNCHES];
     const char *address = argument(record, "address"), *level = argument(record, "level");
     record->type = TH_RECORD_MEMORY_ALLOCATE;
     record->allocation = (th_allocation_record){record->name, level};
@@ -229,9 +253,7 @@ static bool map_allocation(th_chrome_mapper *self, const th_chrome_event *event,
     record->name = NULL;
     record->size = take_integer(self, record, "bytes");
     return take_agent(self, record, "device", &record->agent) &&
-           put_on_thread(self,
-                         event->link && call->link == event->link ? call->lane : self->home_lane,
-                         record) &&
+           put_on_thread(self, launch_of(self, event).lane, record) &&
            th_scene_put(&self->scene, record);
 }
 
@@ -242,7 +264,7 @@ static bool map_counters(th_chrome_mapper *self, const th_chrome_event *event,
     th_chrome_trace *trace = self->trace;
     uint32_t number = trace->lanes.items[event->lane].process;
     const th_chrome_process *process = &trace->processes.items[number];
-    bool on_gpu = (process->has_gpu_work || process->gpu.set) && !process->has_host_events;
+    bool on_gpu = process->gpu.set && !process->has_host_events;
     int64_t pid = self->scene.home.value;
     if (!on_gpu && !declare_process(self, number, &pid))
         return false;
@@ -260,21 +282,14 @@ static bool map_counters(th_chrome_mapper *self, const th_chrome_event *event,
             th_buffer_format(&self->name, " %s", member->name);
         if (!th_buffer_text(&self->name))
             return th_fail_memory(trace->error);
-        if (!th_scene_counter(&self->scene, pid, on_gpu ? gpu_of(trace, number) : -1,
-                              self->name.data, record->start.value, value))
+        if (!th_scene_counter(&self->scene, pid, on_gpu ? process->gpu.value : -1, self->name.data,
+                              record->start.value, value))
             return false;
     }
     return true;
 }
 
 /* ---- Any event ---- */
-
-/* PyTorch's names of 2021. */
-static const char *current_category(const char *category) {
-    if (category && strcmp(category, "Runtime") == 0)
-        return "cuda_runtime";
-    return category && strcmp(category, "Operator") == 0 ? "cpu_op" : category;
-}
 
 bool th_chrome_map(th_chrome_mapper *self, const th_chrome_event *event) {
     th_chrome_trace *trace = self->trace;
@@ -297,11 +312,10 @@ bool th_chrome_map(th_chrome_mapper *self, const th_chrome_event *event) {
     }
     switch (event->kind) {
     case TH_CHROME_HOST:
-        record.event.category = current_category(record.event.category);
         remember_launch(self, event, &record);
         return put_on_thread(self, event->lane, &record) && th_scene_put(&self->scene, &record);
     case TH_CHROME_GPU_RANGE:
-        return put_beside_stream(self, event->lane, &record) && th_scene_put(&self->scene, &record);
+        return put_beside_stream(self, event, &record) && th_scene_put(&self->scene, &record);
     case TH_CHROME_ALLOCATION:
         return map_allocation(self, event, &record);
     default:
@@ -313,9 +327,10 @@ bool th_chrome_map(th_chrome_mapper *self, const th_chrome_event *event) {
 static bool start_scene(th_chrome_mapper *self) {
     th_chrome_trace *trace = self->trace;
     int64_t gpus = (int64_t)trace->gpu_names.count;
-    char machine[40] = "imported";
+    char machine[40] = TH_UNNAMED_NODE;
     if (trace->rank.set && gpus && trace->rank.value >= gpus)
-        snprintf(machine, sizeof machine, "imported-%" PRId64, trace->rank.value / gpus);
+        snprintf(machine, sizeof machine, TH_UNNAMED_NODE " %" PRId64,
+                 trace->rank.value / gpus + 1);
     uint64_t hash = th_hash((int64_t[]){trace->base_time.value, trace->rank.value},
                             2 * sizeof(int64_t), trace->hash);
     if (trace->properties.size)

@@ -256,6 +256,7 @@ static bool sweep(pairer *self) {
     for (int64_t done = 1; th_sorter_next(trace->events, &next, trace->error); done++) {
         if (!next.bytes)
             return true;
+        th_chrome_separate_link(trace, next.bytes);
         if (!take_event(self, next.bytes))
             return false;
         if (done % 16384 == 0 &&

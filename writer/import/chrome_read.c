@@ -261,13 +261,33 @@ static void guess_category(reader *self, const th_chrome_process *process) {
         set_text(self, CATEGORY, category);
 }
 
+/* Gives a slice the category that PyTorch would today. */
+static void settle_category(reader *self, const th_chrome_process *process) {
+    const char *category = text_of(self, CATEGORY);
+    if (!*category)
+        guess_category(self, process);
+    else if (strcmp(category, "Runtime") == 0)
+        set_text(self, CATEGORY, "cuda_runtime");
+    else if (strcmp(category, "Operator") == 0)
+        set_text(self, CATEGORY, "cpu_op");
+}
+
+static void note_gpu_work(reader *self, th_chrome_process *process) {
+    if (!process->has_gpu_work && !process->gpu.set) {
+        th_integer gpu = th_chrome_integer(th_chrome_argument(&self->texts[ARGUMENTS], "device"));
+        process->gpu = gpu.value >= 0 ? gpu : process->gpu;
+    }
+    process->has_gpu_work = true;
+}
+
 /* Adds a slice, a beginning or an instant, and notes what its lane and process are used for. */
 static bool add_shown(reader *self, th_chrome_event event) {
     th_chrome_trace *trace = self->trace;
     const th_chrome_lane *lane = &trace->lanes.items[event.lane];
     th_chrome_process *process = &trace->processes.items[lane->process];
-    if (!self->texts[CATEGORY].size)
-        guess_category(self, process);
+    settle_category(self, process);
+    if (self->texts[CATEGORY].failed)
+        return th_fail_memory(trace->error);
     if (event.phase != TH_CHROME_INSTANT)
         event.kind = (uint8_t)th_chrome_kind_of(text_of(self, CATEGORY));
     event.link = self->event.correlation;
@@ -278,7 +298,10 @@ static bool add_shown(reader *self, th_chrome_event event) {
             trace->home_lane = th_int(event.lane);
         self->has_correlations |= event.link != 0;
     }
-    process->has_gpu_work |= event.kind == TH_CHROME_KERNEL || event.kind == TH_CHROME_COPY;
+    if (event.kind == TH_CHROME_KERNEL || event.kind == TH_CHROME_COPY)
+        note_gpu_work(self, process);
+    process->has_gpu_ranges |= event.kind == TH_CHROME_GPU_RANGE;
+    th_chrome_note_rank(trace, &event, text_of(self, CATEGORY));
     th_chrome_event flow = {.lane = event.lane};
     if (self->event.flow_in || self->event.flow_out) {
         flow.pairing = hash_text(self, FLOW_ID, 2);
@@ -293,6 +316,7 @@ static bool add_flow(reader *self, th_chrome_event event) {
         (strcmp(category, "ac2g") == 0 || strncmp(category, "async_", 6) == 0))
         return true; /* PyTorch's, which say again what `correlation` does */
     char phase = self->event.phase;
+    self->event.local_id |= strcmp(category, "fwdbwd") == 0; /* PyTorch counts them by process */
     event.pairing = pairing_by_id(self, false);
     event.phase = phase == 's'               ? TH_CHROME_FLOW_START
                   : phase == 't'             ? TH_CHROME_FLOW_STEP
@@ -394,6 +418,8 @@ bool th_chrome_read(th_chrome_trace *trace, th_byte_source *source) {
     bool ok = read_events(&self, false);
     for (int part = 0; part < TEXTS; part++)
         th_buffer_free(&self.texts[part]);
+    th_chrome_number_gpus(trace);
+    th_chrome_settle_ranks(trace);
     return th_import_close_json(&self.json, ok, trace->options, trace->error) &&
            (self.has_events ||
             th_fail(

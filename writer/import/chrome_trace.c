@@ -9,6 +9,7 @@
 #include "writer/import/import.h"
 
 enum { MOST_NAMED_GPUS = 4096, MOST_PROPERTY_BYTES = 64 * 1024, LONGEST_NAME = 1024 };
+enum { MOST_GPUS_AS_PIDS = 128 }; /* a larger pid is a process's, not a GPU's number */
 
 th_integer th_chrome_integer(const char *text) {
     th_integer number = {0};
@@ -71,12 +72,30 @@ bool th_chrome_find_lane(th_chrome_trace *trace, const char *key, size_t size, u
            (TH_PUSH(&trace->lanes, added) || th_fail_memory(trace->error));
 }
 
+void th_chrome_number_gpus(th_chrome_trace *trace) {
+    int64_t unused = 0;
+    TH_EACH (process, &trace->processes) {
+        bool is_gpu = process->has_gpu_work || process->has_gpu_ranges;
+        if (is_gpu && !process->gpu.set && (uint64_t)process->number.value < MOST_GPUS_AS_PIDS)
+            process->gpu = process->number;
+        if (process->gpu.set)
+            unused = TH_MAX(unused, th_add_saturating(process->gpu.value, 1));
+    }
+    TH_EACH (process, &trace->processes)
+        if ((process->has_gpu_work || process->has_gpu_ranges) && !process->gpu.set) {
+            process->gpu = th_int(unused);
+            unused = th_add_saturating(unused, 1);
+        }
+}
+
 /* ---- Metadata events ---- */
 
 static bool name_process(th_chrome_trace *trace, th_chrome_process *process, const char *name,
                          const th_buffer *arguments) {
     const char *number = strncmp(name, "GPU", 3) == 0 ? name + 3 + (name[3] == ' ') : "";
-    process->gpu.set = th_parse_integer(number, strcspn(number, " "), &process->gpu.value);
+    int64_t gpu;
+    if (th_parse_integer(number, strcspn(number, " "), &gpu) && gpu >= 0)
+        process->gpu = th_int(gpu);
     process->rank = th_chrome_integer(th_chrome_argument(arguments, "rank"));
     return process->name || keep(trace, name, strlen(name), &process->name);
 }

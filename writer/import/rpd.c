@@ -248,7 +248,7 @@ static bool import(importer *self, const char *path) {
     const char *counts = "SELECT count(*), min(start), max(end), min(pid) FROM rocpd_api UNION ALL "
                          "SELECT count(*), min(start), max(end), min(gpuId) FROM rocpd_op";
     return each_row(self, sqlite3_mprintf("%s", counts), survey) &&
-           th_scene_start(&self->scene, self->hash, "imported", NULL) &&
+           th_scene_start(&self->scene, self->hash, TH_UNNAMED_NODE, NULL) &&
            each_row(
                self,
                sqlite3_mprintf(CALLS, has[ARGUMENT_STRINGS] ? "rocpd_ustring" : "rocpd_string"),

@@ -101,7 +101,8 @@ static bool declare_line(th_scene *scene, th_record_type type, int64_t gpu, int6
 static bool place_work(th_scene *scene, th_record *record, th_gpu_place place) {
     return declare_line(scene, TH_RECORD_QUEUE, place.gpu, place.queue, place.queue_name,
                         &record->queue) &&
-           declare_line(scene, TH_RECORD_STREAM, place.gpu, place.stream, NULL, &record->stream);
+           declare_line(scene, TH_RECORD_STREAM, place.gpu, place.stream, place.stream_name,
+                        &record->stream);
 }
 
 static bool declare_symbol(th_scene *scene, const char *name, th_integer *symbol) {

@@ -16,6 +16,9 @@ typedef struct {
     th_buffer key;
 } th_scene;
 
+/* The machine id, and so the name, of a node that the trace does not name. */
+#define TH_UNNAMED_NODE "Unnamed node"
+
 /* Begins the recording. Its guid follows from `content_hash`; `hostname` may be NULL. */
 bool th_scene_start(th_scene *scene, uint64_t content_hash, const char *machine_id,
                     const char *hostname);
@@ -32,7 +35,7 @@ bool th_scene_agent(th_scene *scene, int64_t gpu, th_integer *agent);
 
 typedef struct {
     int64_t gpu, queue, stream;
-    const char *queue_name; /* may be NULL */
+    const char *queue_name, *stream_name; /* NULL for their numbers */
 } th_gpu_place;
 
 /* 0 where it is not known. */
