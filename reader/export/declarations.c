@@ -180,7 +180,7 @@ static void send_table(th_export *export, th_record_type type, const char *condi
             declare(export, &record, links.id);
         th_arena_reset(&export->arena);
     }
-    sqlite3_finalize(reader.statement);
+    sqlite3_finalize(reader.cursor.statement);
 }
 
 /* Events carry their frames by value, so only rows that none refers to need a record. */

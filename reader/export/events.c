@@ -253,7 +253,7 @@ void th_export_events(th_export *export) {
                 send_instant(export, table, &links);
             th_arena_reset(&export->arena);
         }
-        sqlite3_finalize(reader.statement);
+        sqlite3_finalize(reader.cursor.statement);
         sqlite3_free(condition);
     }
 }

@@ -11,10 +11,17 @@
 
 enum { TH_ROW_FIELDS = 32 };
 
-/* A statement whose columns are a row's id, the ids that it links to, and the fields of a struct.
- */
+/* Finds rows by an integer key. Keys are mostly asked for in order, and a step to the next row
+ * costs a fraction of a search, so the statement is left where it is. */
 typedef struct {
-    sqlite3_stmt *statement;
+    sqlite3_stmt *statement; /* its first column is the key: it gives those from ?1 on, in order */
+    int64_t from, at;        /* it is on a row with the key `at`, the first from `from` on */
+    bool has_row;
+} th_row_cursor;
+
+/* Its columns are a row's id, the ids that it links to, and the fields of a struct. */
+typedef struct {
+    th_row_cursor cursor;
     const th_record_field *fields[TH_ROW_FIELDS];
     int field_count;
 } th_row_reader;
@@ -43,7 +50,8 @@ typedef struct {
     th_error *error;
 
     th_row_reader by_id[TH_STORED_COUNT];
-    sqlite3_stmt *list_parts, *mark_sent, *find_chosen;
+    th_row_cursor part_list;
+    sqlite3_stmt *mark_sent, *find_chosen;
     th_row_ids parts[TH_STORED_COUNT];    /* of the event in hand */
     bool is_shared;                       /* by several intervals */
     th_keys declared;                     /* a type and a row id */
@@ -69,6 +77,12 @@ void th_export_run(th_export *export, const char *format, ...);
 
 /* Whether there is another row. If not, resets the statement. */
 bool th_export_step(th_export *export, sqlite3_stmt *statement);
+
+/* Moves to the first row with this key, and tells whether there is one. */
+bool th_export_seek(th_export *export, th_row_cursor *cursor, int64_t key);
+
+/* Moves to the next row, and tells whether it has the same key. */
+bool th_export_advance(th_export *export, th_row_cursor *cursor);
 
 /* A reader of the rows of a table that meet a condition on `r`, in the order of their ids. Its
  * statement is NULL if the table is missing, and is the caller's to finalize. */

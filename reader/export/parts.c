@@ -55,7 +55,7 @@ static void list_shared_events(th_export *export) {
         (void)th_fail_memory(export->error);
     th_export_run(export,
                   "INSERT INTO part SELECT event, %d, 0, 0 FROM (%s) "
-                  "GROUP BY event HAVING count(event) > 1",
+                  "GROUP BY event HAVING count(event) > 1 AND typeof(event) = 'integer'",
                   SHARED, sqlite3_str_value(sql));
     sqlite3_free(sqlite3_str_finish(sql));
 }
@@ -73,11 +73,12 @@ void th_export_list_parts(th_export *export) {
             th_export_run(
                 export, "INSERT INTO part SELECT event_id, %d, %s, id FROM main.\"%w\" WHERE %s",
                 *table, has_depth ? "ifnull(depth, 0)" : "0", name_if_linked(export, *table),
-                export->is_cut ? "event_id IN wanted" : "event_id NOT NULL");
+                export->is_cut ? "event_id IN wanted" : "typeof(event_id) = 'integer'");
     }
     list_shared_events(export);
-    export->list_parts = th_export_prepare(
-        export, "SELECT kind, id FROM part WHERE event = ? ORDER BY kind, place, id");
+    export->part_list.statement = th_export_prepare(
+        export,
+        "SELECT event, kind, id FROM part WHERE event >= ? ORDER BY event, kind, place, id");
     export->mark_sent = th_export_prepare(export, "INSERT OR IGNORE INTO sent VALUES (?)");
 }
 
@@ -93,21 +94,20 @@ bool th_export_find_parts(th_export *export, th_integer event) {
     export->is_shared = false;
     if (!event.set || !th_export_is_going(export))
         return true;
-    sqlite3_stmt *list = export->list_parts;
-    sqlite3_bind_int64(list, 1, event.value);
+    th_row_cursor *list = &export->part_list;
+    bool is_marked = false;
     /* Whatever can lead back to the event comes first in this list, so a second visit is short. */
-    for (bool is_marked = false; th_export_step(export, list);) {
-        int kind = sqlite3_column_int(list, 0);
+    for (bool more = th_export_seek(export, list, event.value); more;
+         more = th_export_advance(export, list)) {
+        int kind = sqlite3_column_int(list->statement, 1);
         if (!is_marked && kind <= SHARED) {
             is_marked = true;
-            if (!is_first_visit(export, event.value)) {
-                sqlite3_reset(list);
+            if (!is_first_visit(export, event.value))
                 return false;
-            }
         }
         if (kind == SHARED)
             export->is_shared = true;
-        else if (!TH_PUSH(&export->parts[kind], sqlite3_column_int64(list, 1)))
+        else if (!TH_PUSH(&export->parts[kind], sqlite3_column_int64(list->statement, 2)))
             (void)th_fail_memory(export->error);
     }
     return true;

@@ -45,10 +45,10 @@ static void choose_events(th_export *export, const th_selection *selection, cons
 static void close_export(th_export *export) {
     static const char *const temporaries[] = {"chosen", "wanted", "valued", "part", "sent"};
     for (th_stored table = 0; table < TH_STORED_COUNT; table++) {
-        sqlite3_finalize(export->by_id[table].statement);
+        sqlite3_finalize(export->by_id[table].cursor.statement);
         free(export->parts[table].items);
     }
-    sqlite3_finalize(export->list_parts);
+    sqlite3_finalize(export->part_list.statement);
     sqlite3_finalize(export->mark_sent);
     sqlite3_finalize(export->find_chosen);
     for (size_t i = 0; i < TH_COUNT(temporaries); i++)

@@ -63,6 +63,32 @@ bool th_export_step(th_export *export, sqlite3_stmt *statement) {
     return false;
 }
 
+static void step_cursor(th_export *export, th_row_cursor *cursor) {
+    cursor->has_row = th_export_step(export, cursor->statement);
+    if (cursor->has_row)
+        cursor->at = sqlite3_column_int64(cursor->statement, 0);
+}
+
+bool th_export_advance(th_export *export, th_row_cursor *cursor) {
+    int64_t key = cursor->at;
+    step_cursor(export, cursor);
+    cursor->from = th_add_saturating(key, 1);
+    return cursor->has_row && cursor->at == key;
+}
+
+bool th_export_seek(th_export *export, th_row_cursor *cursor, int64_t key) {
+    if (cursor->has_row && cursor->at < key)
+        th_export_advance(export, cursor);
+    /* At the greatest key, `from` cannot tell that a row was passed. */
+    if (!cursor->has_row || key < cursor->from || key > cursor->at || key == INT64_MAX) {
+        sqlite3_reset(cursor->statement);
+        sqlite3_bind_int64(cursor->statement, 1, key);
+        step_cursor(export, cursor);
+        cursor->from = key;
+    }
+    return cursor->has_row && cursor->at == key;
+}
+
 /* ---- Which column holds what ---- */
 
 #define OF_RECORD(kind, column, member)                                                            \
@@ -178,7 +204,7 @@ th_row_reader th_export_scan(th_export *export, th_stored table, const char *con
             reader.fields[reader.field_count++] = &shape.fields[i];
     if (sqlite3_str_errcode(sql.columns) || sqlite3_str_errcode(sql.joins))
         (void)th_fail_memory(export->error);
-    reader.statement = th_export_prepare(
+    reader.cursor.statement = th_export_prepare(
         export, "SELECT r.id%s FROM main.\"%w\" r%s WHERE %s ORDER BY r.id",
         sqlite3_str_value(sql.columns), sql.table->name, sqlite3_str_value(sql.joins), condition);
     sqlite3_free(sqlite3_str_finish(sql.columns));
@@ -188,12 +214,16 @@ th_row_reader th_export_scan(th_export *export, th_stored table, const char *con
 
 /* ---- Values ---- */
 
-const char *th_export_take_text(th_export *export) {
-    const char *text = th_buffer_text(&export->text);
-    text = text ? th_arena_copy(&export->arena, text, export->text.size) : NULL;
-    export->text.size = 0;
+static const char *keep_text(th_export *export, const char *text, size_t size) {
+    text = text ? th_arena_copy(&export->arena, text, size) : NULL;
     if (!text)
         (void)th_fail_memory(export->error);
+    return text;
+}
+
+const char *th_export_take_text(th_export *export) {
+    const char *text = keep_text(export, th_buffer_text(&export->text), export->text.size);
+    export->text.size = 0;
     return text;
 }
 
@@ -220,27 +250,26 @@ static th_integer integer_at(sqlite3_stmt *row, int column) {
 }
 
 static const char *text_at(th_export *export, sqlite3_stmt *row, int column, bool is_json) {
-    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+    sqlite3_value *value = sqlite3_column_value(row, column);
+    if (sqlite3_value_type(value) == SQLITE_NULL)
         return NULL;
-    const char *text = (const char *)sqlite3_column_text(row, column);
-    size_t size = (size_t)sqlite3_column_bytes(row, column);
-    if (!text && sqlite3_errcode(export->db) == SQLITE_NOMEM)
+    const char *text = (const char *)sqlite3_value_text(value);
+    size_t size = (size_t)sqlite3_value_bytes(value);
+    if (!text) {
         (void)th_fail_memory(export->error);
-    text = text ? text : "";
+        return NULL;
+    }
     if (is_json)
         return th_export_json(export, text, size);
-    if (memchr(text, '\0', size))
-        th_utf8_append_clean(&export->text, text, size);
-    else
-        th_buffer_append(&export->text, text, size);
+    if (!memchr(text, '\0', size))
+        return keep_text(export, text, size);
+    th_utf8_append_clean(&export->text, text, size);
     return th_export_take_text(export);
 }
 
-bool th_export_next(th_export *export, const th_row_reader *reader, void *fields,
-                    th_row_links *links) {
-    sqlite3_stmt *row = reader->statement;
-    if (!th_export_step(export, row))
-        return false;
+static bool read_row(th_export *export, const th_row_reader *reader, void *fields,
+                     th_row_links *links) {
+    sqlite3_stmt *row = reader->cursor.statement;
     if (links)
         *links = (th_row_links){sqlite3_column_int64(row, 0), integer_at(row, 1),
                                 integer_at(row, 2), integer_at(row, 3)};
@@ -258,15 +287,17 @@ bool th_export_next(th_export *export, const th_row_reader *reader, void *fields
     return th_export_is_going(export);
 }
 
+bool th_export_next(th_export *export, const th_row_reader *reader, void *fields,
+                    th_row_links *links) {
+    return th_export_step(export, reader->cursor.statement) &&
+           read_row(export, reader, fields, links);
+}
+
 bool th_export_find_row(th_export *export, th_stored table, int64_t id, void *fields,
                         th_row_links *links) {
     th_row_reader *reader = &export->by_id[table];
-    if (!reader->statement)
-        *reader = th_export_scan(export, table, "r.id = ?");
-    if (!reader->statement)
-        return false;
-    sqlite3_bind_int64(reader->statement, 1, id);
-    bool found = th_export_next(export, reader, fields, links);
-    sqlite3_reset(reader->statement);
-    return found;
+    if (!reader->cursor.statement)
+        *reader = th_export_scan(export, table, "r.id >= ?");
+    return reader->cursor.statement && th_export_seek(export, &reader->cursor, id) &&
+           read_row(export, reader, fields, links);
 }

@@ -347,6 +347,7 @@ TEST_LOOP(no_event_is_lost_when_a_table_loses_its_rows, 2) {
 TEST(odd_values_survive) {
     const char *path = test_written(TH_VERSION_3_0_0, test_every_event());
     test_select(path, "UPDATE rocpd_region_g_1 SET extdata = '{bad', event_id = NULL;"
+                      "UPDATE rocpd_info_queue_g_1 SET name = x'';"
                       "UPDATE rocpd_string_g_1 SET string = CAST(x'61FF0122' AS TEXT) "
                       "WHERE string = 'hipLaunchKernel';"
                       "UPDATE rocpd_memory_copy_g_1 SET dst_address = 1.8e19, start = 'soon';"
@@ -357,6 +358,28 @@ TEST(odd_values_survive) {
     ASSERT_SELECTS(path, "SELECT printf('%llu', dst_address), duration FROM memory_copies",
                    "18000000000000000000|-1");
     ASSERT_SELECTS(path, "SELECT count(*) FROM rocpd_pmc_event", "3");
+}
+
+TEST(events_find_their_arguments_in_any_order_of_ids) {
+    const char *ids[] = {"5", "6", "6", "2", "9223372036854775807", "3", "4", "-7", "40"};
+    const char *records = test_declarations, *moves = "";
+    for (size_t i = 0; i < TH_COUNT(ids); i++) {
+        records = test_format("%s{'type':'region'," IN_PROCESS ",'tid':200,'name':'r','start':1,"
+                              "'end':2,'stack_id':%zu,'arguments':[{'type':'t','name':'a%zu'}]}\n",
+                              records, i, i);
+        moves = test_format("%sUPDATE OR IGNORE rocpd_event_g_1 SET id = %s WHERE stack_id = %zu;"
+                            "UPDATE rocpd_region_g_1 SET event_id = %s WHERE id = %zu;"
+                            "UPDATE rocpd_arg_g_1 SET event_id = %s WHERE name = 'a%zu';",
+                            moves, ids[i], i, ids[i], i + 1, ids[i], i);
+    }
+    const char *path = test_written(TH_VERSION_3_0_0, records);
+    test_select(path, test_format("UPDATE rocpd_event_g_1 SET id = id + 100; %s"
+                                  "UPDATE rocpd_arg_g_1 SET event_id = 3.5 WHERE name = 'a6'",
+                                  moves));
+    ASSERT_SELECTS(converted(path, TH_VERSION_3_0_0),
+                   "SELECT stack_id, (SELECT group_concat(name) FROM rocpd_arg a "
+                   "WHERE a.event_id = r.event_id) FROM regions r ORDER BY id",
+                   "0|a0;1|a1,a2;1|a1,a2;3|a3;4|a4;5|a5;6|~;7|a7;8|a8");
 }
 
 /* ---- Exports ---- */
