@@ -301,7 +301,8 @@ static const char *metadata_suffix(const catalogue *all, uint32_t number) {
 static bool refuse_other_database(const catalogue *all, th_error *error) {
     const char *what = "an SQLite database, but not rocpd: it has no rocpd_metadata table";
     if (has_name(all, "rocpd_api") && has_name(all, "rocpd_op"))
-        what = "a legacy .rpd trace, not rocpd; convert it with `tracehub convert`";
+        what = "a legacy .rpd trace, not rocpd; convert it with `tracehub convert`, after "
+               "`sqlite3 FILE VACUUM` if it has a -wal or -journal file";
     else if (has_name(all, "KERN") || has_name(all, "HSA") || has_name(all, "HIP"))
         what = "a rocprof v1 database, not rocpd";
     return th_fail(error, TH_BAD_DATA, "not_rocpd",

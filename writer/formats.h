@@ -65,8 +65,9 @@ typedef struct {
 } th_detected;
 
 /* Tells a file's format from its first bytes, or an SQLite file's from its tables, and writes
- * nothing. It fails as th_input_open does. A rocpd file that is not compressed can be read in
- * place; all else goes through th_input_open. */
+ * nothing. It fails as th_input_open does, and with "unapplied_journal" for an .rpd file that has
+ * rows in a file beside it. A rocpd file that is not compressed can be read in place; all else goes
+ * through th_input_open. */
 bool th_format_detect(const char *path, th_detected *detected, th_error *error);
 
 /* ---- Export ---- */

@@ -1,10 +1,9 @@
-#include <sqlite3.h>
 #include <sys/stat.h>
 
 #include "common/array.h"
 #include "common/limits.h"
 #include "tests/support/formats.h"
-#include "writer/writer.h"
+#include "tests/support/written.h"
 
 static const char *write_demo(th_version version, int64_t events) {
     th_error error;
@@ -20,38 +19,29 @@ static const char *write_demo(th_version version, int64_t events) {
     return path;
 }
 
-static const char *ask(const char *path, const char *sql) {
-    sqlite3 *db;
-    sqlite3_stmt *query;
-    sqlite3_open(path, &db);
-    ck_assert_int_eq(sqlite3_prepare_v2(db, sql, -1, &query, NULL), SQLITE_OK);
-    bool found = sqlite3_step(query) == SQLITE_ROW;
-    const char *answer = test_format("%s", found ? (char *)sqlite3_column_text(query, 0) : "none");
-    sqlite3_finalize(query);
-    sqlite3_close(db);
-    return answer;
-}
-
 TEST_LOOP(every_version_holds_the_demo, TH_VERSION_COUNT) {
     const char *path = write_demo((th_version)_i, 2000);
-    ck_assert_str_eq(ask(path, "PRAGMA foreign_key_check"), "none");
-    ck_assert_str_eq(ask(path, "SELECT machine_id FROM rocpd_info_node"), "synthetic");
+    ASSERT_SELECTS(path, "PRAGMA foreign_key_check", "");
+    ASSERT_SELECTS(path, "SELECT machine_id FROM rocpd_info_node", "synthetic");
 }
 
 TEST(the_default_has_its_size_and_one_slow_step) {
     const char *path = write_demo(TH_VERSION_3_0_0, 0);
-    ck_assert_str_eq(ask(path, "SELECT count(*) BETWEEN 90000 AND 105000 FROM rocpd_event"), "1");
+    ASSERT_SELECTS(path, "SELECT count(*) BETWEEN 90000 AND 105000 FROM rocpd_event", "1");
     struct stat status;
     ck_assert(stat(path, &status) == 0 && status.st_size < 230 * TH_DEFAULT_DEMO_EVENTS);
-    ck_assert_str_eq(ask(path, "SELECT group_concat(DISTINCT name) FROM regions"
-                               " WHERE name LIKE 'step %' AND duration > 55e6"),
-                     "step 17");
-    ck_assert_str_eq(ask(path, "SELECT group_concat(DISTINCT pid) FROM regions"
-                               " WHERE name = 'wait for batch' AND duration > 1e6"),
-                     "52120");
-    ck_assert_str_eq(ask(path, "SELECT group_concat(DISTINCT name) FROM kernels"
-                               " WHERE name NOT LIKE 'nccl%' AND duration > 1e6"),
-                     "flash_attn_bwd_hd128_bf16_causal");
+    ASSERT_SELECTS(path,
+                   "SELECT group_concat(DISTINCT name) FROM regions"
+                   " WHERE name LIKE 'step %' AND duration > 55e6",
+                   "step 17");
+    ASSERT_SELECTS(path,
+                   "SELECT group_concat(DISTINCT pid) FROM regions"
+                   " WHERE name = 'wait for batch' AND duration > 1e6",
+                   "52120");
+    ASSERT_SELECTS(path,
+                   "SELECT group_concat(DISTINCT name) FROM kernels"
+                   " WHERE name NOT LIKE 'nccl%' AND duration > 1e6",
+                   "flash_attn_bwd_hd128_bf16_causal");
 }
 
 static const char *demo_text(uint64_t seed) {

@@ -137,6 +137,7 @@ static const struct {
     {"NVIDIA Tegra Profiler Report 2024", 0, "unsupported_format", "Nsight"},
     {"version https://git-lfs.github.com/spec/v1\n", 0, "unsupported_format", "git lfs pull"},
     {"// run 3\n[]", 0, "unsupported_format", "comment"},
+    {"PRAGMA foreign_keys=OFF;\nBEGIN", 0, "unsupported_format", "SQL dump"},
     {"PK\3\4", 0, "unsupported_format", "zip"},
 };
 
@@ -240,6 +241,18 @@ TEST_LOOP(an_rpd_file_runs_none_of_its_own_sql, TH_COUNT(unfit_strings)) {
     test_conversion result = convert_database(test_format(RPD "%s", unfit_strings[_i]), 0);
     ck_assert(!result.text);
     ck_assert_str_eq(result.error.code, "bad_database");
+}
+
+TEST_LOOP(an_rpd_file_is_not_read_without_its_journal, 2) {
+    th_error error;
+    th_detected detected;
+    const char *path = make_database(RPD);
+    const char *journal = test_format("%s%s", path, _i ? "-wal" : "-journal");
+    test_write_file(journal, "\0\0\0", 3);
+    ASSERT_OK(th_format_detect(path, &detected, &error));
+    ck_assert_int_eq(detected.format, TH_FORMAT_RPD);
+    test_write_file(journal, "rows", 4);
+    ASSERT_FAILS(th_format_detect(path, &detected, &error), "unapplied_journal");
 }
 
 TEST(an_rpd_file_that_is_cut_is_refused) {

@@ -39,6 +39,7 @@ static bool refuse_by_signature(th_head head, th_error *error) {
         {0, "```", "text in a Markdown fence", "remove the lines with ```"},
         {0, "//", "text that begins with a comment", "JSON has no comments, so remove it"},
         {0, "#", "text that begins with a comment", "JSON has no comments, so remove it"},
+        {0, "PRAGMA foreign_keys=OFF;", "an SQL dump", "load it with `sqlite3 NEW < DUMP`"},
         {0, "rocprofiler-sdk:", "a rocpd YAML index", "give the .db files that it lists"},
     };
     for (size_t i = 0; i < TH_COUNT(known); i++)
