@@ -47,6 +47,14 @@ static th_json_token fail(th_json_reader *json, th_status status, const char *co
     return stop(json);
 }
 
+static th_json_token fail_too_long(th_json_reader *json) {
+    return fail(json, TH_TOO_LARGE, "json_value_too_large", "a value is longer than 16 MiB");
+}
+
+static th_json_token fail_memory(th_json_reader *json) {
+    return fail(json, TH_NO_MEMORY, "out_of_memory", "out of memory");
+}
+
 static th_json_token fail_cut(th_json_reader *json, bool in_token) {
     json->cut_in_token |= in_token;
     json->at = json->end;
@@ -83,7 +91,7 @@ static bool refill(th_json_reader *json) {
     if (!json->source)
         return false;
     if (kept > TH_LIMIT_JSON_TOKEN_BYTES)
-        return fail(json, TH_TOO_LARGE, "json_value_too_large", "a value is longer than 16 MiB");
+        return fail_too_long(json);
     json->offset_of_first = th_json_offset(json);
     if (kept)
         memmove(json->window.data, json->at, kept);
@@ -91,7 +99,7 @@ static bool refill(th_json_reader *json) {
     char *room = th_buffer_reserve(&json->window, wanted);
     json->first = json->at = json->end = room ? json->window.data : "";
     if (!room)
-        return fail(json, TH_NO_MEMORY, "out_of_memory", "out of memory");
+        return fail_memory(json);
     int64_t count = th_bytes_read_fully(json->source, room, wanted, json->error);
     if (count < 0)
         return stop(json);
@@ -210,7 +218,7 @@ static th_json_token read_awkward_string(th_json_reader *json, th_json_token tok
     if (!end)
         return TH_JSON_ERROR;
     if ((size_t)(end - json->at - 1) > TH_LIMIT_JSON_TOKEN_BYTES)
-        return fail(json, TH_TOO_LARGE, "json_value_too_large", "a value is longer than 16 MiB");
+        return fail_too_long(json);
     json->unescaped.size = 0;
     for (const char *at = json->at + 1; at < end;) {
         const char *special = find_special(at, end);
@@ -224,7 +232,7 @@ static th_json_token read_awkward_string(th_json_reader *json, th_json_token tok
     json->text = th_buffer_text(&json->unescaped);
     json->size = json->unescaped.size;
     json->at = end + 1;
-    return json->text ? token : fail(json, TH_NO_MEMORY, "out_of_memory", "out of memory");
+    return json->text ? token : fail_memory(json);
 }
 
 static inline th_json_token read_string(th_json_reader *json, th_json_token token) {

@@ -2,8 +2,9 @@
  * a source of records and a sink.
  *
  *     th_record region = {TH_RECORD_REGION, .node = th_int(1), .pid = th_int(100),
- *                         .tid = th_int(200), .name = "step", .start = th_int(5), .end =
- * th_int(9)}; sink->put(sink, &region, &error);
+ *                         .tid = th_int(200), .name = "step",
+ *                         .start = th_int(5), .end = th_int(9)};
+ *     sink->put(sink, &region, &error);
  *
  * A member that is all zero is absent. Text is NUL-terminated; a member marked JSON is the text of
  * one valid JSON value, on one line. The field tables below say which members each type has. */

@@ -102,22 +102,22 @@ static void write_counters(th_chrome_export *chrome, const th_record *record) {
 
 /* ---- Events ---- */
 
-static bool add(th_chrome_export *chrome, int64_t start, th_perfetto_event event) {
+static bool add(th_chrome_export *chrome, int64_t start, const th_perfetto_event *event) {
     th_buffer *members = &chrome->members;
     th_buffer_append_text(members, "}}");
     if (members->failed)
         return th_fail_memory(chrome->error);
-    if (event.end < start) {
+    if (event->end < start) {
         chrome->untimed++;
         return true;
     }
     if (start)
         chrome->earliest = TH_MIN(chrome->earliest, start);
     size_t fixed = offsetof(th_perfetto_event, text);
-    char *room = th_sorter_add(chrome->events, (th_sort_key){start, ~event.end},
+    char *room = th_sorter_add(chrome->events, (th_sort_key){start, ~event->end},
                                fixed + members->size, chrome->error);
     if (room)
-        memcpy(mempcpy(room, &event, fixed), members->data, members->size);
+        memcpy(mempcpy(room, event, fixed), members->data, members->size);
     return room;
 }
 
@@ -138,7 +138,7 @@ static bool add_to_track(th_chrome_export *chrome, const th_record *record, uint
     write_frames(&chrome->members, "source_context", parts->source_context);
     write_counters(chrome, record);
     return th_perfetto_track_of(chrome, group, kind, number, track_name, &event.place) &&
-           add(chrome, instant ? event.end : record->start.value, event);
+           add(chrome, instant ? event.end : record->start.value, &event);
 }
 
 static uint32_t process_of(th_chrome_export *chrome, const th_record *record) {
@@ -270,7 +270,7 @@ static bool add_counter_value(th_chrome_export *chrome, const th_record *record)
     begin_argument(&chrome->members, "value");
     th_json_real(&chrome->members, record->value.value.value);
     return add(chrome, record->timestamp.value,
-               (th_perfetto_event){record->timestamp.value, .place = pmc->group, .phase = 'C'});
+               &(th_perfetto_event){record->timestamp.value, .place = pmc->group, .phase = 'C'});
 }
 
 static bool put(th_record_sink *sink, const th_record *record, th_error *error) {

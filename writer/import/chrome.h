@@ -121,6 +121,10 @@ const char *th_chrome_argument(const th_buffer *arguments, const char *name);
 /* Unset unless the text is an integer. */
 th_integer th_chrome_integer(const char *text);
 
+/* The category that a slice should have in place of its own, or NULL. */
+const char *th_chrome_better_category(const char *category, const char *name,
+                                      const th_buffer *arguments, const th_chrome_process *process);
+
 /* What a slice of this category is. */
 th_chrome_kind th_chrome_kind_of(const char *category);
 

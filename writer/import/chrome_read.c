@@ -35,11 +35,6 @@ static const char *text_of(reader *self, text_part part) {
     return text->data;
 }
 
-static void set_text(reader *self, text_part part, const char *text) {
-    self->texts[part].size = 0;
-    th_buffer_append_text(&self->texts[part], text);
-}
-
 static bool warn(reader *self, const char *code, const char *what) {
     th_warn(self->trace->options->warnings, code, "line %" PRId64 ": \"%.60s\" %s",
             self->event.line, text_of(self, NAME), what);
@@ -216,21 +211,21 @@ static uint64_t pairing_by_id(reader *self, bool with_name) {
 }
 
 /* At one time slices come first, the longest first, and flows last, so that they find them. */
-static bool add(reader *self, th_chrome_event event) {
+static bool add(reader *self, th_chrome_event *event) {
     th_chrome_trace *trace = self->trace;
-    bool is_flow = event.phase >= TH_CHROME_FLOW_START;
+    bool is_flow = event->phase >= TH_CHROME_FLOW_START;
     size_t name = self->texts[NAME].size + 1, category = self->texts[CATEGORY].size + 1;
     size_t arguments = self->texts[ARGUMENTS].size;
-    event.time = self->event.time.value;
-    event.text_size = is_flow ? 0 : (uint32_t)(name + category + arguments);
-    th_sort_key key = {event.time, event.phase == TH_CHROME_SLICE ? ~TH_MAX(event.duration, 0)
-                                   : event.phase == TH_CHROME_FLOW_END_AT_NEXT ? INT64_MIN
-                                                                               : is_flow};
+    event->time = self->event.time.value;
+    event->text_size = is_flow ? 0 : (uint32_t)(name + category + arguments);
+    th_sort_key key = {event->time, event->phase == TH_CHROME_SLICE ? ~TH_MAX(event->duration, 0)
+                                    : event->phase == TH_CHROME_FLOW_END_AT_NEXT ? INT64_MIN
+                                                                                 : is_flow};
     char *room =
-        th_sorter_add(trace->events, key, th_chrome_event_size(event.text_size), trace->error);
+        th_sorter_add(trace->events, key, th_chrome_event_size(event->text_size), trace->error);
     if (!room)
         return false;
-    room = mempcpy(room, &event, th_chrome_event_size(0));
+    room = mempcpy(room, event, th_chrome_event_size(0));
     if (!is_flow) {
         room = mempcpy(room, text_of(self, NAME), name);
         room = mempcpy(room, text_of(self, CATEGORY), category);
@@ -238,38 +233,11 @@ static bool add(reader *self, th_chrome_event event) {
     }
     trace->event_count++;
     trace->has_flows |= is_flow;
-    trace->last_link = TH_MAX(trace->last_link, event.link);
-    trace->last_time = TH_MAX(trace->last_time, th_add_saturating(event.time, event.duration));
-    trace->hash = th_hash_mix(hash_text(self, NAME, trace->hash) ^ (uint64_t)event.time,
-                              (uint64_t)event.duration ^ hash_text(self, PID, event.lane));
+    trace->last_link = TH_MAX(trace->last_link, event->link);
+    trace->last_time = TH_MAX(trace->last_time, th_add_saturating(event->time, event->duration));
+    trace->hash = th_hash_mix(hash_text(self, NAME, trace->hash) ^ (uint64_t)event->time,
+                              (uint64_t)event->duration ^ hash_text(self, PID, event->lane));
     return true;
-}
-
-/* rocmProfileData writes no categories: `desc` has the type of a GPU's operation. */
-static void guess_category(reader *self, const th_chrome_process *process) {
-    static const char *const of_operation[] = {"kernel", "gpu_memcpy", "gpu_user_annotation"};
-    const char *type = th_chrome_argument(&self->texts[ARGUMENTS], "desc");
-    bool on_gpu =
-        type && (process->gpu.set || strcmp(type, "KernelExecution") == 0 ||
-                 strcmp(type, "FillBuffer") == 0 || strncmp(type, "CopyHostTo", 10) == 0 ||
-                 strncmp(type, "CopyDeviceTo", 12) == 0);
-    const char *category = on_gpu ? of_operation[th_operation_of_type(type)]
-                           : type && strcmp(type, "UserMarker") == 0
-                               ? "user_annotation"
-                               : th_category_of_call(text_of(self, NAME));
-    if (category)
-        set_text(self, CATEGORY, category);
-}
-
-/* Gives a slice the category that PyTorch would today. */
-static void settle_category(reader *self, const th_chrome_process *process) {
-    const char *category = text_of(self, CATEGORY);
-    if (!*category)
-        guess_category(self, process);
-    else if (strcmp(category, "Runtime") == 0)
-        set_text(self, CATEGORY, "cuda_runtime");
-    else if (strcmp(category, "Operator") == 0)
-        set_text(self, CATEGORY, "cpu_op");
 }
 
 static void note_gpu_work(reader *self, th_chrome_process *process) {
@@ -281,47 +249,53 @@ static void note_gpu_work(reader *self, th_chrome_process *process) {
 }
 
 /* Adds a slice, a beginning or an instant, and notes what its lane and process are used for. */
-static bool add_shown(reader *self, th_chrome_event event) {
+static bool add_shown(reader *self, th_chrome_event *event) {
     th_chrome_trace *trace = self->trace;
-    const th_chrome_lane *lane = &trace->lanes.items[event.lane];
+    const th_chrome_lane *lane = &trace->lanes.items[event->lane];
     th_chrome_process *process = &trace->processes.items[lane->process];
-    settle_category(self, process);
-    if (self->texts[CATEGORY].failed)
-        return th_fail_memory(trace->error);
-    if (event.phase != TH_CHROME_INSTANT)
-        event.kind = (uint8_t)th_chrome_kind_of(text_of(self, CATEGORY));
-    event.link = self->event.correlation;
-    if (event.kind == TH_CHROME_HOST) {
-        process->has_host_events = true;
-        bool first_call = event.link && !self->has_correlations;
-        if (first_call || !trace->home_lane.set)
-            trace->home_lane = th_int(event.lane);
-        self->has_correlations |= event.link != 0;
+    th_buffer *category = &self->texts[CATEGORY];
+    const char *better = th_chrome_better_category(text_of(self, CATEGORY), text_of(self, NAME),
+                                                   &self->texts[ARGUMENTS], process);
+    if (better) {
+        category->size = 0;
+        th_buffer_append_text(category, better);
     }
-    if (event.kind == TH_CHROME_KERNEL || event.kind == TH_CHROME_COPY)
+    if (category->failed)
+        return th_fail_memory(trace->error);
+    if (event->phase != TH_CHROME_INSTANT)
+        event->kind = (uint8_t)th_chrome_kind_of(text_of(self, CATEGORY));
+    event->link = self->event.correlation;
+    if (event->kind == TH_CHROME_HOST) {
+        process->has_host_events = true;
+        bool first_call = event->link && !self->has_correlations;
+        if (first_call || !trace->home_lane.set)
+            trace->home_lane = th_int(event->lane);
+        self->has_correlations |= event->link != 0;
+    }
+    if (event->kind == TH_CHROME_KERNEL || event->kind == TH_CHROME_COPY)
         note_gpu_work(self, process);
-    process->has_gpu_ranges |= event.kind == TH_CHROME_GPU_RANGE;
-    th_chrome_note_rank(trace, &event, text_of(self, CATEGORY));
-    th_chrome_event flow = {.lane = event.lane};
+    process->has_gpu_ranges |= event->kind == TH_CHROME_GPU_RANGE;
+    th_chrome_note_rank(trace, event, text_of(self, CATEGORY));
+    th_chrome_event flow = {.lane = event->lane};
     if (self->event.flow_in || self->event.flow_out) {
         flow.pairing = hash_text(self, FLOW_ID, 2);
         flow.phase = self->event.flow_in ? TH_CHROME_FLOW_STEP : TH_CHROME_FLOW_START;
     }
-    return add(self, event) && (!flow.phase || add(self, flow));
+    return add(self, event) && (!flow.phase || add(self, &flow));
 }
 
-static bool add_flow(reader *self, th_chrome_event event) {
+static bool add_flow(reader *self, th_chrome_event *event) {
     const char *category = text_of(self, CATEGORY);
     if (self->has_correlations &&
         (strcmp(category, "ac2g") == 0 || strncmp(category, "async_", 6) == 0))
         return true; /* PyTorch's, which say again what `correlation` does */
     char phase = self->event.phase;
     self->event.local_id |= strcmp(category, "fwdbwd") == 0; /* PyTorch counts them by process */
-    event.pairing = pairing_by_id(self, false);
-    event.phase = phase == 's'               ? TH_CHROME_FLOW_START
-                  : phase == 't'             ? TH_CHROME_FLOW_STEP
-                  : self->event.binds_around ? TH_CHROME_FLOW_END
-                                             : TH_CHROME_FLOW_END_AT_NEXT;
+    event->pairing = pairing_by_id(self, false);
+    event->phase = phase == 's'               ? TH_CHROME_FLOW_START
+                   : phase == 't'             ? TH_CHROME_FLOW_STEP
+                   : self->event.binds_around ? TH_CHROME_FLOW_END
+                                              : TH_CHROME_FLOW_END_AT_NEXT;
     return add(self, event);
 }
 
@@ -352,25 +326,25 @@ static bool add_event(reader *self) {
             event.duration = self->event.duration.value;
         else
             warn(self, "slice_without_duration", "has no dur that is a number, and got 0");
-        return add_shown(self, event);
+        return add_shown(self, &event);
     case 'E':
     case 'e':
     case 'F':
         event.phase = TH_CHROME_END;
         event.link = self->event.correlation;
-        return add(self, event);
+        return add(self, &event);
     case 'C':
         if (self->texts[ID].size)
             th_buffer_format(&self->texts[NAME], " %s", text_of(self, ID));
         event.phase = TH_CHROME_COUNTER;
-        return self->texts[NAME].failed ? th_fail_memory(self->trace->error) : add(self, event);
+        return self->texts[NAME].failed ? th_fail_memory(self->trace->error) : add(self, &event);
     case 's':
     case 't':
     case 'f':
-        return add_flow(self, event);
+        return add_flow(self, &event);
     default:
         event.phase = strchr("BbS", phase) ? TH_CHROME_BEGIN : TH_CHROME_INSTANT;
-        return add_shown(self, event);
+        return add_shown(self, &event);
     }
 }
 

@@ -46,6 +46,25 @@ const char *th_chrome_argument(const th_buffer *arguments, const char *name) {
     return NULL;
 }
 
+const char *th_chrome_better_category(const char *category, const char *name,
+                                      const th_buffer *arguments,
+                                      const th_chrome_process *process) {
+    if (*category) /* PyTorch's names of 2021 */
+        return strcmp(category, "Runtime") == 0    ? "cuda_runtime"
+               : strcmp(category, "Operator") == 0 ? "cpu_op"
+                                                   : NULL;
+    /* rocmProfileData writes no categories: `desc` has the type of a GPU's operation. */
+    static const char *const of_operation[] = {"kernel", "gpu_memcpy", "gpu_user_annotation"};
+    const char *type = th_chrome_argument(arguments, "desc");
+    if (!type)
+        return th_category_of_call(name);
+    if (process->gpu.set || strcmp(type, "KernelExecution") == 0 ||
+        strcmp(type, "FillBuffer") == 0 || strncmp(type, "CopyHostTo", 10) == 0 ||
+        strncmp(type, "CopyDeviceTo", 12) == 0)
+        return of_operation[th_operation_of_type(type)];
+    return strcmp(type, "UserMarker") == 0 ? "user_annotation" : th_category_of_call(name);
+}
+
 static bool keep(th_chrome_trace *trace, const char *text, size_t size, const char **out) {
     while (size && text[size - 1] == ' ')
         size--;
