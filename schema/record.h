@@ -26,6 +26,13 @@ typedef struct {
     bool set;
 } th_real;
 
+/* Imported processes and threads with no number of their own get one from here on. */
+enum { TH_FIRST_MADE_UP_ID = 1000000000 };
+
+static inline bool th_id_is_made_up(int64_t id) {
+    return id >= TH_FIRST_MADE_UP_ID && id <= INT32_MAX;
+}
+
 static inline th_integer th_int(int64_t value) {
     return (th_integer){value, true};
 }

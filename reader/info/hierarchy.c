@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "reader/rows.h"
+#include "schema/record.h"
 
 static th_ordinal row_of(const th_track_view *view, th_stored table) {
     return view->track->place.rows[table];
@@ -173,11 +174,12 @@ static const char *qualified_name(th_arena *arena, const th_track_view *view, co
     case 0:
         return name;
     case 1:
-        return tid != TH_UNSET ? th_arena_format(arena, "%s (%" PRId64 ")", name, tid)
-               : queue         ? th_arena_format(arena, "%s (%s)", name, queue)
-                               : name;
+        return tid != TH_UNSET && !th_id_is_made_up(tid)
+                   ? th_arena_format(arena, "%s (%" PRId64 ")", name, tid)
+               : queue ? th_arena_format(arena, "%s (%s)", name, queue)
+                       : name;
     case 2:
-        return view->gpu != TH_NO_GPU && pid != TH_UNSET
+        return view->gpu != TH_NO_GPU && pid != TH_UNSET && !th_id_is_made_up(pid)
                    ? th_arena_format(arena, "%s (pid %" PRId64 ")", name, pid)
                    : name;
     default:

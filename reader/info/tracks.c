@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "reader/rows.h"
+#include "schema/record.h"
 
 enum { PROCESS_NAME_SIZE = 160 };
 
@@ -21,12 +22,14 @@ static const char *process_name(const th_track_view *view, char text[PROCESS_NAM
         size -= slash ? (size_t)(slash + 1 - name) : 0;
         name = slash ? slash + 1 : name;
     }
-    int used = snprintf(text, PROCESS_NAME_SIZE, "%.*s (pid %" PRId64, (int)TH_MIN(size, 80), name,
-                        th_info_integer(processes, row, "pid"));
+    int64_t pid = th_info_integer(processes, row, "pid");
+    char own[32] = "", rank[32] = "";
+    if (!th_id_is_made_up(pid))
+        snprintf(own, sizeof own, "pid %" PRId64, pid);
     if (view->rank != TH_UNSET)
-        used +=
-            snprintf(text + used, PROCESS_NAME_SIZE - (size_t)used, ", rank %" PRId64, view->rank);
-    snprintf(text + used, PROCESS_NAME_SIZE - (size_t)used, ")");
+        snprintf(rank, sizeof rank, "%srank %" PRId64, *own ? ", " : "", view->rank);
+    snprintf(text, PROCESS_NAME_SIZE, *own || *rank ? "%.*s (%s%s)" : "%.*s", (int)TH_MIN(size, 80),
+             name, own, rank);
     return text;
 }
 

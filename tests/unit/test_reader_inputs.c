@@ -203,6 +203,16 @@ TEST_LOOP(every_layout_gives_the_same_answers, 11) {
     th_trace_close(trace);
 }
 
+TEST(made_up_ids_stay_out_of_names) {
+    th_trace *trace = model_trace(
+        "(start, end, tid) VALUES (1, 2, 1), (1, 2, 2), (1, 2, 3)", MODEL_V3,
+        "UPDATE rocpd_info_process_r0 SET pid = 1000000004, command = 'web';"
+        "UPDATE rocpd_info_thread_r0 SET name = 'w', tid = tid + (id < 3) * 1000000000");
+    ck_assert_str_eq(list_rows(th_trace_tracks, trace, NULL, "parent_name,name"),
+                     "web|w web|w #2 web|w #3");
+    th_trace_close(trace);
+}
+
 TEST(a_trace_without_events_is_empty) {
     th_trace *trace = model_trace(NULL, MODEL_V3, "DELETE FROM rocpd_info_process_r0");
     ck_assert(!th_trace_describe(trace)->has_origin);

@@ -7,8 +7,6 @@
 #include "common/hash.h"
 #include "writer/import/chrome.h"
 
-/* Processes and threads with no number of their own get one from here on, past any real one. */
-enum { FIRST_MADE_UP_ID = 1000000000 };
 enum { LAUNCHES = 131071 }; /* a prime, which keeps the links of merged ranks apart */
 
 /* What GPU work learns from the call that launched it. */
@@ -34,7 +32,7 @@ static bool declare_process(th_chrome_mapper *self, uint32_t number, int64_t *pi
     th_chrome_trace *trace = self->trace;
     const th_chrome_process *process = &trace->processes.items[number];
     th_scene *scene = &self->scene;
-    *pid = process->number.set ? process->number.value : FIRST_MADE_UP_ID + number;
+    *pid = process->number.set ? process->number.value : TH_FIRST_MADE_UP_ID + number;
     if (scene->home.set && trace->from_pytorch && !process->number.set) {
         *pid = scene->home.value; /* the profiler's own "Spans" and "Traces" */
         return true;
@@ -66,7 +64,7 @@ static bool put_on_thread(th_chrome_mapper *self, uint32_t number, th_record *re
     th_chrome_lane *lane = &self->trace->lanes.items[number];
     if (!lane->tid.set) {
         lane->tid =
-            lane->number.set ? lane->number : th_int(FIRST_MADE_UP_ID + 2 * (int64_t)number);
+            lane->number.set ? lane->number : th_int(TH_FIRST_MADE_UP_ID + 2 * (int64_t)number);
         lane->pid.set = true;
         if (!declare_process(self, lane->process, &lane->pid.value) ||
             !th_scene_thread(&self->scene, lane->pid.value, lane->tid.value, name_of(lane)))
@@ -105,7 +103,7 @@ static bool put_beside_stream(th_chrome_mapper *self, const th_chrome_event *eve
         snprintf(name, sizeof name, "GPU %" PRId64 " %s%.40s ranges", gpu_of(trace, lane),
                  lane->number.set ? "stream " : "", lane->id ? lane->id : "");
     record->pid.set = true;
-    record->tid = th_int(FIRST_MADE_UP_ID + 2 * (int64_t)event->lane + 1);
+    record->tid = th_int(TH_FIRST_MADE_UP_ID + 2 * (int64_t)event->lane + 1);
     return declare_process(self, trace->lanes.items[home_of(self, event)].process,
                            &record->pid.value) &&
            th_scene_thread(&self->scene, record->pid.value, record->tid.value, name);
@@ -208,7 +206,7 @@ static th_gpu_place take_place(th_chrome_mapper *self, uint32_t lane_number, th_
     const th_chrome_lane *lane = &self->trace->lanes.items[lane_number];
     th_integer gpu = take_integer(self, record, "device");
     th_integer stream = take_integer(self, record, "stream");
-    int64_t queue = lane->number.set ? lane->number.value : FIRST_MADE_UP_ID + lane_number;
+    int64_t queue = lane->number.set ? lane->number.value : TH_FIRST_MADE_UP_ID + lane_number;
     stream = stream.set ? stream : stream_of(lane);
     return (th_gpu_place){gpu.set && gpu.value >= 0 ? gpu.value : gpu_of(self->trace, lane), queue,
                           stream.set ? stream.value : queue, name_of(lane),
