@@ -2,6 +2,8 @@
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
 add_library(fuzz_support STATIC support.c)
 target_link_libraries(fuzz_support PUBLIC tracehub_server test_support)
+add_executable(mutants mutants.c)
+target_link_libraries(mutants PRIVATE fuzz_support)
 
 if(NOT TRACEHUB_SANITIZE MATCHES fuzzer)
   add_library(fuzzers OBJECT ${targets})
@@ -9,7 +11,7 @@ if(NOT TRACEHUB_SANITIZE MATCHES fuzzer)
   return()
 endif()
 
-add_custom_target(fuzzers)
+add_custom_target(fuzzers DEPENDS mutants)
 foreach(source ${targets})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})

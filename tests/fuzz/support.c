@@ -1,12 +1,25 @@
 #include "tests/fuzz/support.h"
 
 #include <fcntl.h>
+#include <sched.h>
+#include <sqlite3.h>
 #include <unistd.h>
 
 #include "common/arena.h"
 #include "common/hash.h"
 
-enum { STORED_ONE_IN = 8 }; /* storing and reading back is far slower than parsing */
+enum { STORED_ONE_IN = 32 }; /* storing and reading back is far slower than parsing */
+
+/* Hides the cores. A sanitizer takes longer to start a thread than an index takes to build. */
+int sched_getaffinity(pid_t pid, size_t cpusetsize, cpu_set_t *cpuset) {
+    (void)pid, (void)cpusetsize, (void)cpuset;
+    return -1;
+}
+
+int fuzz_question(size_t choice, int number) {
+    return (int)((choice % TEST_QUESTIONS + number * TEST_QUESTIONS / FUZZ_QUESTIONS) %
+                 TEST_QUESTIONS);
+}
 
 size_t fuzz_choose(fuzz_choices *choices, size_t count) {
     size_t value = 0;
@@ -75,12 +88,24 @@ static bool store(const void *bytes, size_t size, th_format format, const char *
     return ok;
 }
 
+static const char bare_schema[] =
+    "PRAGMA writable_schema = ON;"
+    "DELETE FROM sqlite_schema WHERE type <> 'table' OR name NOT LIKE 'rocpd%';"
+    "UPDATE sqlite_schema SET sql = (SELECT printf('CREATE TABLE \"%w\" (%s)', tbl_name,"
+    "    group_concat(printf('\"%w\" %s %s', c.name, c.type, iif(pk, 'PRIMARY KEY', ''))))"
+    "    FROM pragma_table_info(tbl_name) c);"
+    "PRAGMA writable_schema = RESET; PRAGMA page_size = 512; VACUUM";
+
 void fuzz_write_trace(const char *path, th_version version) {
     th_error error;
     th_buffer text = {0};
     REQUIRE_OK(th_read_file("tests/fuzz/seeds/records/every-kind.txt", SIZE_MAX, &text, &error) &&
                store(text.data, text.size, TH_FORMAT_RECORDS, path, version, &error));
     th_buffer_free(&text);
+    sqlite3 *db;
+    REQUIRE(sqlite3_open(path, &db) == SQLITE_OK &&
+            sqlite3_exec(db, bare_schema, NULL, NULL, NULL) == SQLITE_OK);
+    sqlite3_close(db);
 }
 
 static bool print(const void *bytes, size_t size, th_format format, th_buffer *records,
@@ -94,21 +119,20 @@ static bool print(const void *bytes, size_t size, th_format format, th_buffer *r
 }
 
 /* The writer takes all that we made of Chrome JSON, and the reader answers on all that it took. */
-static void store_and_read(const uint8_t *data, size_t size, th_format format, th_version version) {
+static void store_and_read(const uint8_t *data, size_t size, th_format format, size_t choice) {
     static const char *path;
     path = path ?: fuzz_path("imported.db");
     th_error error;
-    if (!store(data, size, format, path, version, &error)) {
+    if (!store(data, size, format, path, choice % TH_VERSION_COUNT, &error)) {
         REQUIRE_OK(format == TH_FORMAT_RECORDS);
         REQUIRE_REFUSAL();
         return;
     }
-    test_answers answers;
     th_trace *trace = th_trace_open(path, NULL, &error);
-    if (trace)
-        REQUIRE_OK(test_ask_all(trace, &answers, &error));
-    else
-        REQUIRE_OK(strcmp(error.code, "span_too_long") == 0);
+    REQUIRE_OK(trace || strcmp(error.code, "span_too_long") == 0);
+    uint64_t digest;
+    for (int i = 0; trace && i < FUZZ_QUESTIONS; i++)
+        REQUIRE_OK(test_ask(trace, fuzz_question(choice, i), &digest, &error));
     th_trace_close(trace);
 }
 
@@ -123,7 +147,7 @@ void fuzz_import(const uint8_t *data, size_t size, th_format format) {
         REQUIRE(fuzz_equal(&once, &twice));
         uint64_t dice = th_hash(data, size, 0);
         if (dice % STORED_ONE_IN == 0)
-            store_and_read(data, size, format, dice / STORED_ONE_IN % TH_VERSION_COUNT);
+            store_and_read(data, size, format, dice / STORED_ONE_IN);
     }
     th_buffer_free(&once);
     th_buffer_free(&twice);

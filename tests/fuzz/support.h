@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #define REQUIRE_OK(call) ((call) ? (void)0 : test_abort(error.message, __FILE__, __LINE__))
 /* The input is blamed, not the machine, and in words. */
 #define REQUIRE_REFUSAL()                                                                          \
-    REQUIRE_OK(error.code &&*error.message &&                                                      \
+    REQUIRE_OK(error.code &&error.message[0] &&                                                    \
                (error.status == TH_BAD_DATA || error.status == TH_BAD_ARGUMENT ||                  \
                 error.status == TH_TOO_LARGE))
 
@@ -46,8 +46,13 @@ const char *fuzz_path(const char *name);
 /* Replaces the file with a new one. */
 void fuzz_write_file(const char *path, const void *bytes, size_t size);
 
-/* Writes a trace that has every kind of record. */
+/* Writes a trace that has every kind of record, in small pages. It has no views or constraints,
+ * which SQLite would parse at every open, and which would keep damage out. */
 void fuzz_write_trace(const char *path, th_version version);
+
+/* Which of test_ask's questions an input asks. All of them would take ten times as long. */
+enum { FUZZ_QUESTIONS = 3 };
+int fuzz_question(size_t choice, int number);
 
 /* Imports the input if it has that format, and holds the result to what an upload promises. */
 void fuzz_import(const uint8_t *data, size_t size, th_format format);
