@@ -15,6 +15,6 @@ add_dependencies(fault_support faulty_tracehub)
 
 tracehub_tests(faults fault_injector fault_support)
 if(TRACEHUB_SANITIZE MATCHES thread)
-  # One request at a time shows it little, and slowly. CTest lists them as disabled.
-  set_tests_properties(faults_libraries faults_server PROPERTIES DISABLED ON)
+  # It takes minutes there, and makes one request at a time, in which there is little to race.
+  set_tests_properties(faults_server PROPERTIES DISABLED ON)
 endif()

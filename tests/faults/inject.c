@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@
 
 static fault_plan *plan;
 static pid_t own_pid;
+static _Thread_local bool is_spared;
 
 fault_plan *fault_plan_open(const char *path) {
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -26,16 +28,22 @@ fault_plan *fault_plan_open(const char *path) {
     return plan;
 }
 
+/* A server's main thread does its upkeep by the clock, which would shift the steps of a request. */
 __attribute__((constructor)) static void follow_the_test(void) {
     const char *path = getenv(FAULT_PLAN_VARIABLE);
     if (path)
         fault_plan_open(path);
+    is_spared = path;
+}
+
+static fault_kind planned(void) {
+    return plan && plan->pid == own_pid && !is_spared ? plan->kind : FAULT_NONE;
 }
 
 /* Counts a step if the plan is of one of these kinds, and returns the fault that is due. */
 static fault_kind take_step(fault_kind first, fault_kind last) {
-    fault_kind kind = plan ? plan->kind : FAULT_NONE;
-    if (kind < first || kind > last || plan->pid != own_pid)
+    fault_kind kind = planned();
+    if (kind < first || kind > last)
         return FAULT_NONE;
     long step = plan->steps++;
     bool lasts = kind == FAULT_NO_MORE_MEMORY || kind == FAULT_FULL_DISK;
@@ -55,15 +63,12 @@ static fault_kind take_step(fault_kind first, fault_kind last) {
 /* NOLINTBEGIN(readability-inconsistent-*, bugprone-reserved-identifier) */
 
 static sqlite3_mem_methods sqlite_memory;
-static _Thread_local bool is_sqlite, is_spared;
+static _Thread_local bool is_sqlite;
 
 static bool memory_fails(void) {
-    if (is_spared)
-        return false;
     fault_kind fault = is_sqlite ? take_step(FAULT_SQLITE_ALLOCATION, FAULT_SQLITE_ALLOCATION)
                                  : take_step(FAULT_ALLOCATION, FAULT_NO_MORE_MEMORY);
-    bool is_gone = plan && plan->kind == FAULT_NO_MORE_MEMORY && plan->pid == own_pid &&
-                   plan->steps > plan->step;
+    bool is_gone = planned() == FAULT_NO_MORE_MEMORY && plan->steps > plan->step;
     return (fault || (is_sqlite && is_gone)) && (errno = ENOMEM);
 }
 
@@ -100,10 +105,15 @@ void *realloc(void *old, size_t size) {
 
 /* Sanitizers call this as each thread starts, and die if its allocations fail. */
 int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+    bool was_spared = is_spared;
     is_spared = true;
     int result = HIDDEN(pthread_getattr_np)(thread, attributes);
-    is_spared = false;
+    is_spared = was_spared;
     return result;
+}
+
+int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *cores) {
+    return plan && plan->has_one_core ? -1 : HIDDEN(sched_getaffinity)(pid, size, cores);
 }
 
 static bool disk_fails(void) {
@@ -121,8 +131,7 @@ static ssize_t after_disk(ssize_t result) {
 
 static bool is_stored(int fd) {
     struct stat status;
-    return plan && plan->kind && fd > STDERR_FILENO && !fstat(fd, &status) &&
-           S_ISREG(status.st_mode);
+    return planned() && fd > STDERR_FILENO && !fstat(fd, &status) && S_ISREG(status.st_mode);
 }
 
 #define ON_DISK(call) (disk_fails() ? -1 : after_disk(call))

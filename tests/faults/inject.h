@@ -30,6 +30,7 @@ typedef struct {
     atomic_int pid;    /* of the process that it is for */
     atomic_long steps; /* so far */
     atomic_long step;  /* the one that goes wrong, from 0 */
+    bool has_one_core; /* so tasks take their steps in one order */
     char victim[1024], other[1024];
 } fault_plan;
 

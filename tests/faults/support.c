@@ -18,18 +18,21 @@ fault_plan *the_plan(void) {
     if (!plan) {
         setenv(FAULT_PLAN_VARIABLE, test_path("plan"), true);
         plan = fault_plan_open(test_path("plan"));
+        plan->has_one_core = by_form(true, false);
     }
     return plan;
 }
 
 /* A sample takes one step from each of `most` equal stretches. */
 bool fault_next(fault_sweep *sweep) {
-    long rounds = TH_MIN(sweep->steps, sweep->most), round = sweep->round++;
-    if (round > rounds)
+    long stretches = TH_MIN(sweep->steps, sweep->most), next = sweep->struck;
+    if (!sweep->round++)
+        sweep->step = LONG_MAX;
+    else if (next < stretches)
+        sweep->step = th_random_between(&sweep->random, next * sweep->steps / stretches,
+                                        (next + 1) * sweep->steps / stretches - 1);
+    else
         return false;
-    sweep->step = round ? th_random_between(&sweep->random, (round - 1) * sweep->steps / rounds,
-                                            round * sweep->steps / rounds - 1)
-                        : LONG_MAX;
     return true;
 }
 
@@ -43,10 +46,11 @@ void fault_begin(const fault_sweep *sweep) {
 bool fault_end(fault_sweep *sweep) {
     fault_plan *plan = the_plan();
     plan->kind = FAULT_NONE;
-    if (sweep->round == 1)
-        sweep->steps = plan->steps;
     bool struck = plan->steps > sweep->step;
-    sweep->struck += struck;
+    if (struck)
+        sweep->struck++;
+    else
+        sweep->steps = plan->steps;
     return struck;
 }
 
@@ -89,6 +93,10 @@ const char *write_trace(th_format format, int launches) {
     const char *path = test_path(test_format("%d.ndjson", launches));
     test_write_file(path, records, strlen(records));
     return path;
+}
+
+uint64_t body_digest(const test_reply *reply) {
+    return th_hash(reply->body.data, reply->body.size, 0);
 }
 
 size_t count_paths(const char *pattern) {

@@ -24,7 +24,8 @@ fault_plan *the_plan(void);
  *     }
  *
  * The first round has no fault, and counts the steps. Then each step gets the fault in turn, or a
- * seeded sample of them does, if there are more than `most`. */
+ * seeded sample of them does, if there are more than `most`. A round that ends before its
+ * fault, as with a warmer cache, gives a new count and is repeated. */
 typedef struct {
     fault_kind kind;
     long most;
@@ -45,6 +46,8 @@ test_server faulty_server(void);
 /* Writes one event of each kind and so many kernel launches, as rocpd or as records, and returns
  * the path. Both give the same answers as version 3.0.3. */
 const char *write_trace(th_format format, int launches);
+
+uint64_t body_digest(const test_reply *reply);
 
 /* How many paths match the pattern. */
 size_t count_paths(const char *pattern);

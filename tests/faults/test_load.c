@@ -7,13 +7,15 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/hash.h"
 #include "tests/faults/support.h"
 
 enum { CLIENTS = 64, RUDE_CLIENTS = 4, RUDE_SOCKETS = 24, VARIANTS = 4, SAMPLES = 40 };
 
 /* The second half of the traces is replaced and deleted all the time. */
 #define TRACE_COUNT by_form(12, 200)
+
+/* The quick form lasts until each client has had so many answers, and the long form 10 minutes. */
+enum { LEAST_ANSWERS = 8, SOAK_SECONDS = 600 };
 
 static const struct {
     const char *route, *body;
@@ -45,7 +47,7 @@ typedef struct {
 typedef struct {
     test_server server;
     variant variants[VARIANTS];
-    atomic_bool over;
+    atomic_bool time_is_up, all_are_served;
     atomic_long reads, uploads, deletes, absent, busy, dropped, rude;
 } load;
 
@@ -58,21 +60,31 @@ typedef struct {
     int64_t longest_wait;
 } client;
 
-/* On the client's own connection, which the server may have closed since its last use. */
+/* A crowded server drops a client that is slow, even if it only waits for a core. */
+static bool was_dropped(const test_reply *reply) {
+    const char *code = cJSON_GetStringValue(test_json(reply, "code")) ?: "";
+    return !reply->complete || strcmp(code, "body_stalled") == 0 || strcmp(code, "body_cut") == 0;
+}
+
+/* On the client's own connection, and again on a new one if the server has dropped that. */
 static test_reply *exchange(client *c, const char *method, const char *path, const char *body,
                             size_t size) {
     char length[64];
     snprintf(length, sizeof length, "Content-Length: %zu\r\n", size);
-    if (c->socket < 0)
-        c->socket = test_connect(&c->shared->server);
-    if (test_send_head(c->socket, &c->shared->server, method, path, body ? length : NULL))
-        test_send(c->socket, body, size);
-    test_reply *reply = test_receive(c->socket, false);
-    if (!reply->complete || strcmp(test_header(reply, "Connection"), "close") == 0) {
-        close(c->socket);
-        c->socket = -1;
+    for (;; c->shared->dropped++) {
+        if (c->socket < 0)
+            ck_assert_int_ge(c->socket = test_connect(&c->shared->server), 0);
+        if (test_send_head(c->socket, &c->shared->server, method, path, body ? length : NULL))
+            test_send(c->socket, body, size);
+        test_reply *reply = test_receive(c->socket, false);
+        if (was_dropped(reply) || strcmp(test_header(reply, "Connection"), "close") == 0) {
+            close(c->socket);
+            c->socket = -1;
+        }
+        if (!was_dropped(reply))
+            return reply;
+        test_forget(reply);
     }
-    return reply;
 }
 
 static test_reply *ask(client *c, long trace, size_t question) {
@@ -91,10 +103,6 @@ static test_reply *change(client *c, long trace, bool deletes) {
                    : exchange(c, "PUT", path, v->bytes, v->size);
 }
 
-static uint64_t digest(const test_reply *reply) {
-    return th_hash(reply->body.data, reply->body.size, 0);
-}
-
 static void make_request(client *c) {
     load *l = c->shared;
     int64_t dice = th_random_between(&c->random, 0, 99), began = th_now();
@@ -102,16 +110,14 @@ static void make_request(client *c) {
     long trace = th_random_between(&c->random, reads ? 0 : TRACE_COUNT / 2, TRACE_COUNT - 1);
     size_t question = th_random_next(&c->random) % TH_COUNT(questions);
     test_reply *reply = reads ? ask(c, trace, question) : change(c, trace, deletes);
-    if (!reply->complete) {
-        l->dropped++;
-    } else if (reply->status == 503) {
+    if (reply->status == 503) {
         l->busy++;
     } else if (reply->status == 404 && trace >= TRACE_COUNT / 2 && (reads || deletes)) {
         l->absent++;
     } else if (reply->status != (reads     ? 200
                                  : deletes ? 204
                                            : 201) ||
-               (reads && digest(reply) != l->variants[trace % VARIANTS].answers[question])) {
+               (reads && body_digest(reply) != l->variants[trace % VARIANTS].answers[question])) {
         ck_abort_msg("t%ld, dice %d, question %zu: %d %.600s", trace, (int)dice, question,
                      reply->status, reply->body.data);
     } else {
@@ -125,7 +131,7 @@ static void make_request(client *c) {
 /* A client that is locked out never ends, and the test times out. */
 static void *be_polite(void *argument) {
     client *c = argument;
-    while (!c->shared->over || !c->answered)
+    while (!c->shared->time_is_up || c->answered < LEAST_ANSWERS)
         make_request(c);
     return NULL;
 }
@@ -161,7 +167,7 @@ static void *be_rude(void *argument) {
     int sockets[RUDE_SOCKETS];
     for (size_t i = 0; i < RUDE_SOCKETS; i++)
         sockets[i] = stall(c);
-    for (size_t i = 0; !c->shared->over; i = (i + 1) % RUDE_SOCKETS) {
+    for (size_t i = 0; !c->shared->all_are_served; i = (i + 1) % RUDE_SOCKETS) {
         usleep(500000);
         vanish(sockets[i]);
         sockets[i] = stall(c);
@@ -185,7 +191,7 @@ static void fill_server(load *l) {
             continue;
         v->timeline = test_format("timeline?track=%s", test_text(ask(&c, trace, 0), "items.0.id"));
         for (size_t i = 0; i < TH_COUNT(questions); i++)
-            v->answers[i] = digest(ASSERT_STATUS(ask(&c, trace, i), 200));
+            v->answers[i] = body_digest(ASSERT_STATUS(ask(&c, trace, i), 200));
     }
     close(c.socket);
 }
@@ -198,7 +204,7 @@ typedef struct {
 static footprint watch_a_quarter(pid_t pid) {
     footprint sum = {0};
     for (int i = 0; i < SAMPLES; i++) {
-        usleep((useconds_t)(by_form(2, 600) * 1000000 / 4 / SAMPLES));
+        usleep(SOAK_SECONDS * 1000000 / 4 / SAMPLES);
         const char *status = test_read_file(test_format("/proc/%d/status", pid), NULL);
         sum.kibibytes += atol(strstr(status, "RssAnon:") + strlen("RssAnon:"));
         sum.descriptors += (long)count_descriptors(pid);
@@ -209,18 +215,30 @@ static footprint watch_a_quarter(pid_t pid) {
     return mean;
 }
 
-static void run_clients(load *l, footprint quarters[4]) {
+/* The first quarter fills the caches. */
+static void assert_no_growth(pid_t pid) {
+    footprint quarters[4];
+    for (size_t i = 0; i < TH_COUNT(quarters); i++)
+        quarters[i] = watch_a_quarter(pid);
+    ck_assert_int_le(quarters[3].kibibytes, quarters[1].kibibytes * 115 / 100);
+    ck_assert_int_le(quarters[3].descriptors, quarters[1].descriptors * 115 / 100);
+}
+
+static void run_clients(load *l) {
     client clients[CLIENTS + RUDE_CLIENTS];
-    for (size_t i = 0; i < TH_COUNT(clients); i++) {
+    for (size_t i = TH_COUNT(clients); i--;) {
         clients[i] = (client){l, {i}, .socket = -1};
         ck_assert(!pthread_create(&clients[i].thread, NULL, i < CLIENTS ? be_polite : be_rude,
                                   &clients[i]));
     }
-    for (int i = 0; i < 4; i++)
-        quarters[i] = watch_a_quarter(l->server.pid);
-    l->over = true;
+    if (by_form(false, true)) {
+        assert_no_growth(l->server.pid);
+        ck_assert_int_lt(l->dropped, l->reads / 10);
+    }
+    l->time_is_up = true;
     int64_t longest_wait = 0;
     for (size_t i = 0; i < TH_COUNT(clients); i++) {
+        l->all_are_served = i >= CLIENTS;
         pthread_join(clients[i].thread, NULL);
         if (clients[i].socket >= 0)
             close(clients[i].socket);
@@ -236,17 +254,13 @@ TEST(mixed_load_is_answered_rightly_and_leaves_nothing_behind) {
     load l = {TEST_SERVE("--connections=128", by_form(0, 1) ? NULL : "--open-traces=4")};
     size_t idle_descriptors = count_descriptors(l.server.pid);
     fill_server(&l);
-    footprint quarters[4];
-    run_clients(&l, quarters);
-    ck_assert_int_lt(l.dropped, l.reads / 10 + CLIENTS);
-    if (by_form(false, true)) { /* the quick form ends before the caches are full */
-        ck_assert_int_le(quarters[3].kibibytes, quarters[1].kibibytes * 115 / 100);
-        ck_assert_int_le(quarters[3].descriptors, quarters[1].descriptors * 115 / 100);
-    }
+    run_clients(&l);
+    client last = {&l, .socket = -1};
     for (long trace = 0; trace < TRACE_COUNT; trace++)
-        test_request(&l.server, "DELETE", test_format(TRACES "/t%ld", trace), NULL, NULL, 0);
-    ck_assert_int_eq(test_integer(test_get(&l.server, TRACES), "total"), 0);
-    ASSERT_EVENTUALLY(count_descriptors(l.server.pid) <= idle_descriptors);
-    ck_assert_uint_eq(count_paths(test_path("data/traces/" TH_TEMPORARY_PREFIX "*")), 0);
+        change(&last, trace, true);
+    ck_assert_int_eq(test_integer(exchange(&last, "GET", TRACES, NULL, 0), "total"), 0);
+    close(last.socket);
+    ASSERT_EVENTUALLY(count_descriptors(l.server.pid) <= idle_descriptors &&
+                      !count_paths(test_path("data/traces/" TH_TEMPORARY_PREFIX "*")));
     test_server_stop(&l.server);
 }

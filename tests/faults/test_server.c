@@ -2,12 +2,12 @@
  * nothing partial is served, and it recovers by itself. */
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/hash.h"
 #include "tests/faults/support.h"
 
 #define KNOWN TRACES "/known"
@@ -37,15 +37,11 @@ typedef struct {
     TH_ARRAY(promise) promises; /* one for each round, checked when all are over */
 } scene;
 
-static uint64_t digest(const test_reply *reply) {
-    return th_hash(reply->body.data, reply->body.size, 0);
-}
-
 static content learn(const test_server *server, int launches) {
     content c = {{write_trace(formats[0], launches), write_trace(formats[1], launches)}};
     ASSERT_STATUS(test_upload(server, KNOWN "?overwrite=true", c.files[0]), 201);
     for (size_t i = 0; i < QUESTIONS; i++)
-        c.answers[i] = digest(ASSERT_STATUS(test_get(server, KNOWN "%s", questions[i]), 200));
+        c.answers[i] = body_digest(ASSERT_STATUS(test_get(server, KNOWN "%s", questions[i]), 200));
     return c;
 }
 
@@ -57,7 +53,7 @@ static scene set_scene(void) {
 }
 
 static state judge(const scene *s, test_reply *reply, size_t question) {
-    uint64_t answer = digest(reply);
+    uint64_t answer = body_digest(reply);
     int status = reply->complete ? reply->status : 503;
     test_forget(reply);
     if (status == 200)
@@ -194,6 +190,23 @@ TEST_LOOP(short_memory_leaves_traces_whole_or_absent, TH_COUNT(shortages)) {
     store_and_index(shortages[_i], by_form(1, 30));
 }
 
+/* Each round has a run that is not open yet, so its file is read under the fault. */
+TEST(short_memory_never_makes_a_run_seem_damaged) {
+    scene s = set_scene();
+    const char *run = "{\"tracehub_run\":1,\"members\":[\"known\"]}";
+    fault_sweep sweep = {FAULT_ALLOCATION, LONG_MAX};
+    while (fault_next(&sweep)) {
+        test_write_file(test_path(test_format("data/traces/run%ld.trace", sweep.round)), run,
+                        strlen(run));
+        const char *path = test_format(TRACES "/run%ld/counts", sweep.round);
+        test_reply *reply = under_fault(&s, &sweep, "GET", path, NULL);
+        if (reply->status != 200)
+            assert_true_refusal(reply, &sweep);
+    }
+    fault_report(&sweep, "run");
+    end_scene(&s);
+}
+
 TEST(a_trace_that_changes_under_a_reader_is_never_mixed) {
     static const state after[] = {[FAULT_REPLACE] = NEW,
                                   [FAULT_OVERWRITE] = NEW,
@@ -255,9 +268,9 @@ static void sweep_request(scene *s, fault_sweep *sweep, const char *path, const 
         test_reply *reply = under_fault(s, sweep, body ? "POST" : "GET", path, file);
         if (sweep->round == 1) {
             ck_assert_msg(reply->status / 100 == 2, "%s: %.600s", path, reply->body.data);
-            right = digest(reply);
+            right = body_digest(reply);
         } else if (reply->status == 200 && reply->complete) {
-            ck_assert_msg(digest(reply) == right, "%s, step %ld: %.600s", path, sweep->step,
+            ck_assert_msg(body_digest(reply) == right, "%s, step %ld: %.600s", path, sweep->step,
                           reply->body.data);
         } else if (reply->status != 201) {
             assert_true_refusal(reply, sweep);
