@@ -37,8 +37,9 @@ install_source() {
 check_unit() {
     command -v systemd-analyze >/dev/null || { echo "skipped the unit: no systemd-analyze" && return; }
     sed "s|=/usr/bin/|=$prefix/bin/|" "$prefix/lib/systemd/system/tracehub.service" >tracehub.service
-    MANPATH=$prefix/share/man systemd-analyze verify ./tracehub.service 2>&1 | tee complaints
-    [[ ! -s complaints ]]
+    # It also tells of this machine's own units.
+    systemd-analyze verify --man=no ./tracehub.service 2>&1 | sed -n /tracehub/p >complaints
+    diff /dev/null complaints
     # Exposure is from 0 to 100. Before version 250, only a running unit can be rated.
     if [[ $(systemd-analyze --help) == *--offline* ]]; then
         systemd-analyze security --offline=true --threshold=20 ./tracehub.service | tail -n 1

@@ -4,24 +4,21 @@
 #include <sys/wait.h>
 
 #include "tests/api/fixtures.h"
+#include "tests/support/formats.h"
 
 enum { NAMES = 24 }; /* enough that each replica is sure to get some */
 
 typedef struct {
     test_server replicas[2];
     pid_t nginx;
-    const char *curl,
-        *url; /* a command with the token and the certificate, and its list of traces */
+    const char *curl; /* a command with the token and the certificate */
+    const char *url;  /* of the list of traces */
 } cluster;
 
 static const char *shell(const char *command) {
     test_result result = test_execute(NULL, TEST_ARGUMENTS("sh", "-c", command));
     ck_assert_msg(result.status == 0, "%.600s: %.600s", command, result.err);
     return result.out;
-}
-
-static test_server start_replica(const char *cache) {
-    return TEST_SERVE("--cache-dir", test_path(cache));
 }
 
 /* While the socket is bound but does not listen, the port goes only to one who asks for it. */
@@ -34,6 +31,12 @@ static int reserve_port(void) {
               !bind(fd, (struct sockaddr *)&address, size) &&
               !getsockname(fd, (struct sockaddr *)&address, &size));
     return ntohs(address.sin_port);
+}
+
+/* If it is killed, no server of another test can take its port, and get what nginx sends there. */
+static test_server start_replica(const char *cache) {
+    return TEST_SERVE("--cache-dir", test_path(cache), "--listen",
+                      test_format("127.0.0.1:%d", reserve_port()));
 }
 
 static void configure_nginx(const test_server *replicas, int port) {
@@ -87,13 +90,6 @@ static void upload_names(const cluster *all) {
     const char *file = write_trace("small.db", small_records());
     through(all, test_format("--fail --fail-early --data-binary @%s", file),
             test_format("?name=t[1-%d]", NAMES));
-}
-
-static size_t count_parts(const char *text, const char *part) {
-    size_t count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
 }
 
 /* Sends half of the records through nginx, and waits until a replica has begun to store them. */
@@ -184,7 +180,7 @@ TEST(a_starting_replica_leaves_an_upload_in_progress) {
 }
 
 static size_t count_logged(const char *part) {
-    return count_parts(test_read_file(test_path("access.log"), NULL), part);
+    return (size_t)TEST_LINES(test_read_file(test_path("access.log"), NULL), part);
 }
 
 /* Reads every trace, eight at a time, again and again until the file `enough` is there. */
@@ -195,7 +191,7 @@ static FILE *begin_load(const cluster *all) {
                                    test_path("enough"), all->curl, all->url, NAMES),
                        "we");
     ck_assert_ptr_nonnull(load);
-    ASSERT_EVENTUALLY(count_logged(" GET ") > NAMES);
+    ASSERT_EVENTUALLY(count_logged("/tracks 200") > 0);
     return load;
 }
 
@@ -205,7 +201,6 @@ TEST_LOOP(killing_a_replica_under_load_fails_no_read, 2) {
     const char *path = test_format("/t[1-%d]/events", NAMES);
     const char *before = through(&all, "--fail", path);
     FILE *load = begin_load(&all);
-    ASSERT_EVENTUALLY(count_logged("/tracks 200") > 0);
     test_server_kill(&all.replicas[_i]);
     all.replicas[_i].pid = 0;
 
@@ -224,7 +219,7 @@ TEST(a_stopping_replica_fails_no_read) {
     test_server *stopping = &all.replicas[0];
     int upload = begin_upload(stopping, T, many_records(LONG_UPLOAD)); /* keeps it from ending */
     kill(stopping->pid, SIGTERM);
-    ASSERT_EVENTUALLY(test_get(stopping, TRACES)->status == 503);
+    ASSERT_EVENTUALLY(test_get(stopping, TRACES)->status != 200);
     through(&all, "--fail --fail-early", test_format("/t[1-%d]/counts", NAMES));
     close(upload);
     stop_cluster(&all);

@@ -214,12 +214,10 @@ static bool ask_sql(th_trace *trace, digest *sum, th_error *error) {
     return th_trace_sql(trace, &query, &sum->sink, &truncated, error);
 }
 
-#define LIST(name)                                                                                 \
-    {#name, th_trace_##name}, {                                                                    \
-#name " in a window", th_trace_##name, true                                                \
-    }
-#define OTHER(name)                                                                                \
-    { #name, .ask = ask_##name }
+/* clang-format off */
+#define LIST(name) {#name, th_trace_##name}, {#name " in a window", th_trace_##name, true}
+#define OTHER(name) {#name, .ask = ask_##name}
+/* clang-format on */
 
 static const struct {
     const char *name;

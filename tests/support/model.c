@@ -70,68 +70,67 @@ sqlite3 *model_random(th_random *random) {
 static const char machine_sql[] =
     "INSERT INTO rocpd_metadata$(tag, value) VALUES ('schema_version', '3');"
     "INSERT INTO rocpd_info_node$(id, hash, machine_id, hostname) VALUES (1, 42, 'm1', 'host');"
-    "INSERT INTO rocpd_info_process$(id, nid, pid, command) VALUES (1, 1, 100 + substr('$', 3), "
-    "'app');"
-    "INSERT INTO rocpd_info_thread$(id, nid, pid, tid) VALUES (1, 1, 1, 201), (2, 1, 1, 202), (3, "
-    "1, 1, 203);"
-    "INSERT INTO rocpd_info_agent$(id, nid, pid, type, type_index) VALUES (0, 1, 1, 'CPU', 0), (1, "
-    "1, 1, 'GPU', 0), (2, 1, 1, 'GPU', 1);"
+    "INSERT INTO rocpd_info_process$(id, nid, pid, command)"
+    " VALUES (1, 1, 100 + substr('$', 3), 'app');"
+    "INSERT INTO rocpd_info_thread$(id, nid, pid, tid)"
+    " VALUES (1, 1, 1, 201), (2, 1, 1, 202), (3, 1, 1, 203);"
+    "INSERT INTO rocpd_info_agent$(id, nid, pid, type, type_index)"
+    " VALUES (0, 1, 1, 'CPU', 0), (1, 1, 1, 'GPU', 0), (2, 1, 1, 'GPU', 1);"
     "INSERT INTO rocpd_info_queue$(id, nid, pid) VALUES (0, 1, 1), (1, 1, 1), (2, 1, 1);"
     "INSERT INTO rocpd_info_stream$(id, nid, pid) VALUES (0, 1, 1), (1, 1, 1), (2, 1, 1);"
-    "INSERT INTO rocpd_info_pmc$(id, nid, pid, agent_id, name, symbol) VALUES (1, 1, 1, 1, "
-    "'power', 'P'), (2, 1, 1, 2, 'power', 'P');"
+    "INSERT INTO rocpd_info_pmc$(id, nid, pid, agent_id, name, symbol)"
+    " VALUES (1, 1, 1, 1, 'power', 'P'), (2, 1, 1, 2, 'power', 'P');"
     "INSERT INTO rocpd_info_code_object$(id, nid, pid) VALUES (1, 1, 1);"
-    "INSERT INTO rocpd_string$(string) SELECT name FROM own UNION SELECT category FROM own WHERE "
-    "category NOT NULL;"
-    "CREATE TEMP VIEW m AS SELECT own.*, gpu + 1 AS agent, (SELECT id FROM rocpd_string$ WHERE "
-    "string = name) AS name_id,"
+    "INSERT INTO rocpd_string$(string) SELECT name FROM own UNION SELECT category FROM own"
+    " WHERE category NOT NULL;"
+    "CREATE TEMP VIEW m AS"
+    " SELECT own.*, gpu + 1 AS agent,"
+    " (SELECT id FROM rocpd_string$ WHERE string = name) AS name_id,"
     " (SELECT id FROM rocpd_string$ WHERE string = category) AS category_id FROM own;"
-    "INSERT INTO rocpd_info_kernel_symbol$(id, nid, pid, code_object_id, display_name) SELECT n, "
-    "1, 1, 1, name FROM m WHERE type = 1;"
+    "INSERT INTO rocpd_info_kernel_symbol$(id, nid, pid, code_object_id, display_name)"
+    " SELECT n, 1, 1, 1, name FROM m WHERE type = 1;"
     "INSERT INTO rocpd_event$(id, category_id, stack_id) SELECT n, category_id, stack FROM m;"
-    "INSERT INTO rocpd_pmc_event$(id, event_id, pmc_id, value) SELECT row_id, n, agent, size FROM "
-    "m WHERE type = 6;";
+    "INSERT INTO rocpd_pmc_event$(id, event_id, pmc_id, value)"
+    " SELECT row_id, n, agent, size FROM m WHERE type = 6;";
 
 #define LAUNCH_SIZES                                                                               \
     "workgroup_size_x, workgroup_size_y, workgroup_size_z, grid_size_x, grid_size_y, grid_size_z"
 
 static const char v3_sql[] =
-    "INSERT INTO rocpd_track$(id, nid, pid, tid, name_id) SELECT n, 1, 1, tid, name_id FROM m "
-    "WHERE type > 4;"
-    "INSERT INTO rocpd_region$(id, nid, pid, tid, start, end, name_id, event_id) SELECT row_id, 1, "
-    "1, tid, start, end, name_id, n FROM m WHERE type = 0;"
-    "INSERT INTO rocpd_kernel_dispatch$(id, nid, pid, tid, agent_id, kernel_id, dispatch_id, "
-    "queue_id, stream_id, start, end, event_id, " LAUNCH_SIZES ")"
-    " SELECT row_id, 1, 1, tid, agent, n, n, queue, stream, start, end, n, 1, 1, 1, 1, 1, 1 FROM m "
-    "WHERE type = 1;"
-    "INSERT INTO rocpd_memory_copy$(id, nid, pid, tid, start, end, name_id, dst_agent_id, "
-    "src_agent_id, size, stream_id, event_id)"
-    " SELECT row_id, 1, 1, tid, start, end, name_id, agent * (n % 2), agent * (1 - n % 2), size, "
-    "stream, n FROM m WHERE type = 2;"
-    "INSERT INTO rocpd_memory_allocate$(id, nid, pid, tid, agent_id, type, start, end, address, "
-    "size, stream_id, event_id)"
+    "INSERT INTO rocpd_track$(id, nid, pid, tid, name_id) SELECT n, 1, 1, tid, name_id FROM m"
+    " WHERE type > 4;"
+    "INSERT INTO rocpd_region$(id, nid, pid, tid, start, end, name_id, event_id)"
+    " SELECT row_id, 1, 1, tid, start, end, name_id, n FROM m WHERE type = 0;"
+    "INSERT INTO rocpd_kernel_dispatch$(id, nid, pid, tid, agent_id, kernel_id, dispatch_id,"
+    " queue_id, stream_id, start, end, event_id, " LAUNCH_SIZES ")"
+    " SELECT row_id, 1, 1, tid, agent, n, n, queue, stream, start, end, n, 1, 1, 1, 1, 1, 1"
+    " FROM m WHERE type = 1;"
+    "INSERT INTO rocpd_memory_copy$(id, nid, pid, tid, start, end, name_id, dst_agent_id,"
+    " src_agent_id, size, stream_id, event_id)"
+    " SELECT row_id, 1, 1, tid, start, end, name_id, agent * (n % 2), agent * (1 - n % 2), size,"
+    " stream, n FROM m WHERE type = 2;"
+    "INSERT INTO rocpd_memory_allocate$(id, nid, pid, tid, agent_id, type, start, end, address,"
+    " size, stream_id, event_id)"
     " SELECT row_id, 1, 1, tid, agent, name, start, end, n, size, stream, n FROM m WHERE type = 3;"
-    "INSERT INTO rocpd_sample$(id, track_id, timestamp, event_id) SELECT row_id + (type = 6) * "
-    "100000, n, start, n FROM m WHERE type > 4;";
+    "INSERT INTO rocpd_sample$(id, track_id, timestamp, event_id)"
+    " SELECT row_id + (type = 6) * 100000, n, start, n FROM m WHERE type > 4;";
 
 static const char v4_sql[] =
     "INSERT INTO rocpd_info_category$(id, name) SELECT id, string FROM rocpd_string$;"
-    "INSERT INTO rocpd_track$(id, nid, pid, tid, agent_id, queue_id, stream_id) SELECT n, 1, 1, "
-    "tid,"
-    " iif(type IN (1, 3), agent, NULL), iif(type = 1, queue, NULL), iif(type IN (1, 2, 3), stream, "
-    "NULL) FROM m;"
-    "INSERT INTO rocpd_region$(id, track_id, start@, end@, name_id, event_id) SELECT row_id, n, ^, "
-    "name_id, n FROM m WHERE type = 0;"
-    "INSERT INTO rocpd_kernel_dispatch$(id, track_id, kernel_id, dispatch_id, start@, end@, "
-    "event_id, " LAUNCH_SIZES ")"
+    "INSERT INTO rocpd_track$(id, nid, pid, tid, agent_id, queue_id, stream_id)"
+    " SELECT n, 1, 1, tid, iif(type IN (1, 3), agent, NULL), iif(type = 1, queue, NULL),"
+    " iif(type IN (1, 2, 3), stream, NULL) FROM m;"
+    "INSERT INTO rocpd_region$(id, track_id, start@, end@, name_id, event_id)"
+    " SELECT row_id, n, ^, name_id, n FROM m WHERE type = 0;"
+    "INSERT INTO rocpd_kernel_dispatch$(id, track_id, kernel_id, dispatch_id, start@, end@,"
+    " event_id, " LAUNCH_SIZES ")"
     " SELECT row_id, n, n, n, ^, n, 1, 1, 1, 1, 1, 1 FROM m WHERE type = 1;"
-    "INSERT INTO rocpd_memory_copy$(id, track_id, start@, end@, name_id, dst_agent_id, "
-    "src_agent_id, size, event_id)"
-    " SELECT row_id, n, ^, name_id, agent * (n % 2), agent * (1 - n % 2), size, n FROM m WHERE "
-    "type = 2;"
-    "INSERT INTO rocpd_memory_allocate$(id, track_id, type, start@, end@, name_id, address, size, "
-    "event_id)"
-    " SELECT row_id, n, name, ^, name_id, n, size, n FROM m WHERE type = 3;"
+    "INSERT INTO rocpd_memory_copy$(id, track_id, start@, end@, name_id, dst_agent_id,"
+    " src_agent_id, size, event_id)"
+    " SELECT row_id, n, ^, name_id, agent * (n % 2), agent * (1 - n % 2), size, n"
+    " FROM m WHERE type = 2;"
+    "INSERT INTO rocpd_memory_allocate$(id, track_id, type, start@, end@, name_id, address, size,"
+    " event_id) SELECT row_id, n, name, ^, name_id, n, size, n FROM m WHERE type = 3;"
     "INSERT INTO rocpd_sample$(id, track_id, name_id, timestamp@, event_id)"
     " SELECT row_id + (type = 6) * 100000, n, name_id, min(^), n FROM m WHERE type > 4;";
 
@@ -160,13 +159,13 @@ static void create_tables(const char *path, const char *suffix, unsigned feature
     const char *tables[] = {"region", "kernel_dispatch", "memory_copy", "memory_allocate"};
     for (size_t i = 0; features & TH_FEATURE_INLINE_TIMES && i < TH_COUNT(tables); i++)
         sql_run(file,
-                "ALTER TABLE rocpd_%s%s RENAME start_id TO start; ALTER TABLE rocpd_%s%s RENAME "
-                "end_id TO \"end\"",
+                "ALTER TABLE rocpd_%s%s RENAME start_id TO start;"
+                "ALTER TABLE rocpd_%s%s RENAME end_id TO \"end\"",
                 tables[i], suffix, tables[i], suffix);
     if (features & TH_FEATURE_INLINE_TIMES)
         sql_run(file,
-                "ALTER TABLE rocpd_sample%s RENAME timestamp_id TO timestamp; DROP TABLE "
-                "rocpd_timestamp%s",
+                "ALTER TABLE rocpd_sample%s RENAME timestamp_id TO timestamp;"
+                "DROP TABLE rocpd_timestamp%s",
                 suffix, suffix);
     th_buffer_free(&sql);
     sqlite3_close(file);
@@ -188,8 +187,8 @@ const char *model_store(sqlite3 *model, const char *name, unsigned features, con
         run_template(model, features & TH_FEATURE_V4 ? v4_sql : v3_sql, suffix, by_reference);
         if (by_reference)
             run_template(model,
-                         "INSERT INTO rocpd_timestamp$(id, value) SELECT 2 * n, start FROM m UNION "
-                         "SELECT 2 * n + 1, end FROM m",
+                         "INSERT INTO rocpd_timestamp$(id, value) SELECT 2 * n, start FROM m"
+                         " UNION SELECT 2 * n + 1, end FROM m",
                          suffix, true);
         sql_run(model, "DROP VIEW m; DROP VIEW own; COMMIT; DETACH file");
     }
@@ -235,28 +234,28 @@ static void learn_track_ids(sqlite3 *model, th_trace *trace) {
 }
 
 void model_derive(sqlite3 *model, th_trace *trace) {
-    sql_run(model, "CREATE TABLE ev AS SELECT *, substr('rkcagsv', type + 1, 1) || row_id || "
-                   "iif(rec, '.' || rec, '') AS id,"
-                   " start - (SELECT min(start) FROM model) AS t0, end - (SELECT min(start) FROM "
-                   "model) AS t1, end - start AS d,"
-                   " rec || CASE WHEN type IN (0, 5) THEN 'T' || tid WHEN type = 1 THEN 'Q' || gpu "
-                   "|| queue ELSE type || 'G' || gpu END AS place,"
-                   " row_number() OVER (ORDER BY start, end DESC, rec, type, row_id) AS seq, NULL "
-                   "AS track, NULL AS lane, NULL AS parent"
-                   " FROM model;"
-                   "CREATE INDEX by_id ON ev(id); CREATE INDEX by_seq ON ev(seq); CREATE INDEX "
-                   "by_place ON ev(place, lane);"
-                   "UPDATE ev SET parent = (SELECT id FROM ev p WHERE p.type = 0 AND p.place = "
-                   "ev.place AND p.seq < ev.seq AND p.t1 >= ev.t1"
-                   " ORDER BY p.d, p.row_id DESC) WHERE type = 0");
+    sql_run(model,
+            "CREATE TABLE ev AS SELECT *,"
+            " substr('rkcagsv', type + 1, 1) || row_id || iif(rec, '.' || rec, '') AS id,"
+            " start - (SELECT min(start) FROM model) AS t0,"
+            " end - (SELECT min(start) FROM model) AS t1, end - start AS d,"
+            " rec || CASE WHEN type IN (0, 5) THEN 'T' || tid"
+            "  WHEN type = 1 THEN 'Q' || gpu || queue ELSE type || 'G' || gpu END AS place,"
+            " row_number() OVER (ORDER BY start, end DESC, rec, type, row_id) AS seq,"
+            " NULL AS track, NULL AS lane, NULL AS parent FROM model;"
+            "CREATE INDEX by_id ON ev(id);"
+            "CREATE INDEX by_seq ON ev(seq);"
+            "CREATE INDEX by_place ON ev(place, lane);"
+            "UPDATE ev SET parent = (SELECT id FROM ev p WHERE p.type = 0 AND p.place = ev.place"
+            " AND p.seq < ev.seq AND p.t1 >= ev.t1 ORDER BY p.d, p.row_id DESC) WHERE type = 0");
     learn_track_ids(model, trace);
     for (long seq = 1, count = strtol(sql_rows(model, "SELECT count(*) FROM ev"), NULL, 10);
          seq <= count; seq++)
         sql_run(model,
-                "UPDATE ev SET lane = (WITH RECURSIVE tried(n) AS (SELECT 0 UNION ALL SELECT n + 1 "
-                "FROM tried WHERE EXISTS"
-                " (SELECT 1 FROM ev o WHERE o.place = ev.place AND o.lane = n AND o.t1 > ev.t0)) "
-                "SELECT max(n) FROM tried) WHERE seq = %ld",
+                "UPDATE ev SET lane = (WITH RECURSIVE tried(n) AS"
+                " (SELECT 0 UNION ALL SELECT n + 1 FROM tried WHERE EXISTS"
+                "  (SELECT 1 FROM ev o WHERE o.place = ev.place AND o.lane = n AND o.t1 > ev.t0))"
+                " SELECT max(n) FROM tried) WHERE seq = %ld",
                 seq);
 }
 

@@ -39,8 +39,7 @@ th_trace *open_trace(const char *path);
 th_trace *model_trace(const char *rows, unsigned features, const char *then);
 
 /* Adds the table `ev`: the model with `id`, `t0` and `t1` (from the origin), `d`, `track`, `lane`,
- * `parent`, and `seq` (its place in start order). Checks that the trace groups tracks as it should.
- */
+ * `parent`, and `seq` (its place in start order). Checks how the trace groups tracks. */
 void model_derive(sqlite3 *model, th_trace *trace);
 
 /* A filter of any kind, and the same as a condition on `ev`. */

@@ -28,6 +28,7 @@ static pid_t spawn(const char *const *arguments, const char *in, const char *out
     setenv("TRACEHUB_CACHE_DIR", test_path("cache"), false);
     setenv("TRACEHUB_LISTEN", "127.0.0.1:0", false);
     setenv("TRACEHUB_CONNECTIONS", "32", false); /* threads are slow to start under sanitizers */
+    setenv("TRACEHUB_CLIENT_TIMEOUT", "300", false); /* a slow test is no stalled client */
     pid_t pid = fork();
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -85,9 +85,18 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
+/* gcc tells of a sanitizer by a macro, and clang by a feature. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define RESERVES_TERABYTES true
+#elif defined(__has_feature)
+#define RESERVES_TERABYTES (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define RESERVES_TERABYTES false
+#endif
+
 /* So that a test which goes past a limit fails if the limit does not hold. Servers inherit it. */
 static void cap_memory(void) {
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) /* which reserve terabytes */
+#if !RESERVES_TERABYTES
     setrlimit(RLIMIT_DATA, &(struct rlimit){4 * TH_GIB, 4 * TH_GIB});
 #endif
 }

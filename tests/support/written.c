@@ -1,7 +1,8 @@
 #include "tests/support/written.h"
 
 #include <sqlite3.h>
-#include <stdlib.h>
+
+#include "tests/support/formats.h"
 
 const char test_declarations[] =
     "{'type':'node','id':1,'hash':42,'machine_id':'m1','hostname':'host'}\n"
@@ -41,10 +42,7 @@ const char *test_every_event(void) {
 
 bool test_try_writing(const char *path, const th_writer_options *options, const char *records,
                       th_error *error) {
-    char *json = strdup(records);
-    ck_assert(json);
-    for (char *at = json; (at = strchr(at, '\''));)
-        *at = '"';
+    const char *json = test_double_quotes(records);
     th_memory_bytes bytes = th_bytes_of_memory(json, strlen(json));
     th_input *input = th_input_open(&bytes.source, &(th_input_options){0}, error);
     th_writer *writer = input ? th_writer_open(path, options, error) : NULL;
@@ -52,7 +50,6 @@ bool test_try_writing(const char *path, const th_writer_options *options, const 
               th_writer_flush(writer, error);
     th_writer_close(writer);
     th_input_close(input);
-    free(json);
     return ok;
 }
 

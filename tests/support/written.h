@@ -21,8 +21,7 @@ bool test_try_writing(const char *path, const th_writer_options *options, const 
 /* Returns the path of a new file. */
 const char *test_written(th_version version, const char *records);
 
-/* Runs SQL on a file, which it may change. Rows are joined by ';' and columns by '|'; NULL is '~'.
- */
+/* Runs SQL on a file, which it may change. ';' joins rows, '|' joins columns, and NULL is '~'. */
 const char *test_select(const char *path, const char *sql);
 
 #define ASSERT_SELECTS(path, sql, rows) ck_assert_str_eq(test_select(path, sql), rows)
