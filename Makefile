@@ -8,6 +8,8 @@ MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B $(1) --log-level=WARNING -DTRACEHUB_WERROR=$(WERROR) $(2) >/dev/null
 build = $(call configure,$(1),$(2)) && cmake --build $(1) -j $(JOBS) --target $(or $(3),all) -- -s
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure
+# Older sanitizer runtimes crash at random where the kernel randomises 32 bits of an address.
+fixed_layout = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 .PHONY: all run test test-address test-thread lint format bench clean
 
@@ -30,7 +32,7 @@ test-thread: SANITIZE = thread
 test-address test-thread: test-%:
 	@scripts/need build test
 	@$(call build,build-$*,-DTRACEHUB_TESTS=ON -DTRACEHUB_SANITIZE=$(SANITIZE))
-	$(call ctest,build-$*) --label-exclude deploy
+	$(fixed_layout) $(call ctest,build-$*) --label-exclude deploy
 
 lint:
 	@scripts/need build test node lint

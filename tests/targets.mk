@@ -9,7 +9,7 @@ fuzz-quick: FUZZ_SECONDS = quick
 fuzz fuzz-quick:
 	@scripts/need build test fuzz
 	@$(call build,build-fuzz,$(FUZZ_OPTIONS),fuzzers)
-	JOBS=$(JOBS) tests/fuzz/run build-fuzz $(FUZZ_SECONDS) $(FUZZ)
+	JOBS=$(JOBS) $(fixed_layout) tests/fuzz/run build-fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 soak:
 	@scripts/need build test
