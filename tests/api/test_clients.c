@@ -76,7 +76,7 @@ TEST(a_trickled_head_or_body_has_a_deadline) {
     ck_assert_int_ne(trickle(&server, "GET /healthz HTTP/1.1\r\nX: x")->status, 200);
     const char *head = "PUT " T " HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n";
     test_reply *reply;
-    ASSERT_EVENTUALLY((reply = trickle(&server, head))->status);
+    ASSERT_EVENTUALLY((reply = trickle(&server, head))->status == 408);
     ASSERT_PROBLEM(reply, 408, "body_stalled", "--client-timeout");
     test_server_stop(&server);
 }

@@ -88,7 +88,7 @@ TEST_LOOP(a_body_that_breaks_off_or_stalls_stores_nothing, 2) {
     ASSERT_PROBLEM(upload_a_part(&server, _i, false), 400, "body_cut", "again");
     test_server hasty = TEST_SERVE("--client-timeout=200ms");
     test_reply *reply; /* on a busy machine, even the head may come too late */
-    ASSERT_EVENTUALLY((reply = upload_a_part(&hasty, _i, true))->status);
+    ASSERT_EVENTUALLY((reply = upload_a_part(&hasty, _i, true))->status == 408);
     ASSERT_PROBLEM(reply, 408, "body_stalled", "again");
     assert_only_the_old_trace(&server);
     test_server_stop(&hasty);
