@@ -97,27 +97,36 @@ bool th_convert(th_byte_source *source, const char *path, const th_conversion *c
     return ok;
 }
 
-static bool has_rows_beside(const char *source) {
-    char log[PATH_MAX + sizeof "-wal"];
-    struct stat status;
-    snprintf(log, sizeof log, "%s-wal", source);
-    return stat(log, &status) == 0 && status.st_size > 0;
+/* A journal that SQLite is done with is gone, empty or zeroed. */
+static bool is_in_use(const char *source, const char *suffix) {
+    char path[PATH_MAX + sizeof "-journal"];
+    snprintf(path, sizeof path, "%s%s", source, suffix);
+    FILE *journal = fopen(path, "rbe");
+    bool in_use = journal && fgetc(journal) > 0;
+    if (journal)
+        fclose(journal);
+    return in_use;
 }
 
 bool th_convert_file(const char *source, const char *path, const th_conversion *conversion,
                      th_error *error) {
-    /* Read in place, a rocpd file needs no copy, and the rows in its -wal file count. */
     th_detected detected;
     struct stat status;
-    bool is_rocpd = stat(source, &status) == 0 && S_ISREG(status.st_mode) &&
-                    th_format_detect(source, &detected, error) && th_is_plain_rocpd(&detected);
+    char real[PATH_MAX]; /* journals lie beside the file, not beside a link to it */
+    bool is_file = realpath(source, real) && stat(real, &status) == 0 && S_ISREG(status.st_mode);
+    bool is_known = is_file && th_format_detect(real, &detected, error);
+    if (is_file && !is_known && strcmp(error->code, "unapplied_journal") == 0)
+        return false;
+    /* Read in place, a rocpd file needs no copy, and its journal is applied. */
+    bool is_rocpd = is_known && th_is_plain_rocpd(&detected);
     if (is_rocpd && conversion->has_version)
         return th_write_rocpd(send_rocpd, &(rocpd_file){source, conversion}, path, conversion,
                               error);
-    if (is_rocpd && has_rows_beside(source))
-        return th_fail(error, TH_BAD_DATA, "rows_in_wal",
-                       "a plain copy would lose the rows in %s-wal; add --schema to keep them",
-                       source);
+    if (is_rocpd && (is_in_use(real, "-wal") || is_in_use(real, "-journal")))
+        return th_fail(error, TH_BAD_DATA, "unapplied_journal",
+                       "a plain copy would lose what is in the -wal or -journal file beside %s; "
+                       "add --schema to keep it",
+                       real);
     int fd = open(source, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return th_fail_errno(error, "cannot open %s", source);

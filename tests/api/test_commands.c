@@ -2,6 +2,7 @@
 #include <netinet/in.h>
 
 #include "tests/api/fixtures.h"
+#include "tests/support/written.h"
 
 static void assert_ends(test_result result, int status, const char *part) {
     ck_assert_msg(result.status == status, "status %d: %s", result.status, result.err);
@@ -101,8 +102,20 @@ TEST(convert_writes_whole_files_and_replaces_none_unasked) {
         "line 1");
     assert_ends(TEST_RUN("query", v4), 0, "\"schema_version\":\"4.0.0\"");
     ck_assert_int_eq(count_files("out", ""), 2);
-    write_text("out/3.db-wal", "rows");
-    assert_ends(TEST_RUN("convert", v3, test_path("copy.db")), 1, "--schema");
+}
+
+TEST_LOOP(convert_does_not_pass_over_a_journal, 2) {
+    const char *suffix = _i ? "-journal" : "-wal", *copy = test_path("copy.db");
+    const char *rocpd = write_trace("a.db", small_records()), *rpd = test_path("a.rpd");
+    test_select(write_text("a.rpd", ""), "CREATE TABLE rocpd_api(id); CREATE TABLE rocpd_op(id)");
+    ck_assert_int_eq(symlink(rocpd, test_path("link.db")), 0);
+    write_text(test_format("a.db%s", suffix), "rows");
+    write_text(test_format("a.rpd%s", suffix), "rows");
+    assert_ends(TEST_RUN("convert", rocpd, copy), 1, "--schema");
+    assert_ends(TEST_RUN("convert", test_path("link.db"), copy), 1, "--schema");
+    assert_ends(TEST_RUN("convert", rpd, copy), 1, "-wal or -journal");
+    test_write_file(test_format("%s%s", rocpd, suffix), "\0\0\0\0", 4);
+    assert_ends(TEST_RUN("convert", rocpd, copy), 0, "");
 }
 
 TEST(index_prepares_the_cache_for_the_server) {
