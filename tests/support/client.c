@@ -25,7 +25,13 @@ int test_connect(const test_server *server) {
 }
 
 bool test_send(int socket, const void *bytes, size_t size) {
-    return !size || send(socket, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
+    for (size_t done = 0; done < size;) {
+        ssize_t sent = send(socket, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
+        if (sent < 0)
+            return false;
+        done += (size_t)sent;
+    }
+    return true;
 }
 
 bool test_send_text(int socket, const char *text) {
