@@ -3,12 +3,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/json_write.h"
+#include "schema/journal.h"
 
 static bool publish(th_temporary *file, const char *path, const th_conversion *conversion,
                     th_error *error) {
@@ -97,17 +97,6 @@ bool th_convert(th_byte_source *source, const char *path, const th_conversion *c
     return ok;
 }
 
-/* A journal that SQLite is done with is gone, empty or zeroed. */
-static bool is_in_use(const char *source, const char *suffix) {
-    char path[PATH_MAX + sizeof "-journal"];
-    snprintf(path, sizeof path, "%s%s", source, suffix);
-    FILE *journal = fopen(path, "rbe");
-    bool in_use = journal && fgetc(journal) > 0;
-    if (journal)
-        fclose(journal);
-    return in_use;
-}
-
 bool th_convert_file(const char *source, const char *path, const th_conversion *conversion,
                      th_error *error) {
     th_detected detected;
@@ -122,7 +111,7 @@ bool th_convert_file(const char *source, const char *path, const th_conversion *
     if (is_rocpd && conversion->has_version)
         return th_write_rocpd(send_rocpd, &(rocpd_file){source, conversion}, path, conversion,
                               error);
-    if (is_rocpd && (is_in_use(real, "-wal") || is_in_use(real, "-journal")))
+    if (is_rocpd && th_has_unapplied_journal(real))
         return th_fail(error, TH_BAD_DATA, "unapplied_journal",
                        "a plain copy would lose what is in the -wal or -journal file beside %s; "
                        "add --schema to keep it",

@@ -1,11 +1,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/limits.h"
+#include "schema/journal.h"
 #include "writer/import/import.h"
 #include "writer/sorter.h"
 
@@ -81,21 +80,9 @@ void th_input_close(th_input *input) {
     free(input);
 }
 
-/* SQLite empties, zeroes or deletes these files once the database holds all that they say. */
-static bool has_journal(const char *path, const char *suffix) {
-    char name[PATH_MAX + sizeof "-journal"], first = 0;
-    snprintf(name, sizeof name, "%s%s", path, suffix);
-    int fd = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    bool in_use = th_read_at(fd, &first, 1, 0) == 1 && first;
-    close(fd);
-    return in_use;
-}
-
 /* An .rpd file is imported from its own bytes alone. */
 static bool check_journals(const char *path, th_error *error) {
-    return !(has_journal(path, "-wal") || has_journal(path, "-journal")) ||
+    return !th_has_unapplied_journal(path) ||
            th_fail(error, TH_BAD_DATA, "unapplied_journal",
                    "part of the .rpd trace is in the -wal or -journal file beside it; let the "
                    "profiler finish, or apply that with `sqlite3 FILE VACUUM`");
