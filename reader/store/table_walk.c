@@ -1,5 +1,6 @@
 #include "reader/store/table_walk.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "common/array.h"
@@ -126,15 +127,31 @@ static uint32_t child_page(const walker *w, const uint8_t *page, uint32_t count,
 
 static bool walk_pages(walker *w, uint32_t first, size_t count, int depth);
 
-static bool walk_interior(walker *w, const uint8_t *page, uint32_t count, int depth) {
-    uint32_t most = BATCH_BYTES / w->snapshot->page_size;
+/* How many children, from this one on, are neighbours in the file and fit one batch. */
+static uint32_t run_length(const walker *w, const uint8_t *page, uint32_t count, uint32_t child) {
+    uint32_t first = child_page(w, page, count, child), run = 1;
+    while (run < BATCH_BYTES / w->snapshot->page_size && child + run <= count &&
+           child_page(w, page, count, child + run) == first + run)
+        run++;
+    return run;
+}
+
+/* Tables are interleaved, so the kernel's own read-ahead would fetch the others' pages too: and
+ * again for each of them, if the file is larger than memory. */
+static void read_ahead(const walker *w, const uint8_t *page, uint32_t count) {
+    off_t size = w->snapshot->page_size;
     for (uint32_t child = 0, run; child <= count; child += run) {
-        uint32_t first = child_page(w, page, count, child);
-        run = 1;
-        while (run < most && child + run <= count &&
-               child_page(w, page, count, child + run) == first + run)
-            run++;
-        if (!walk_pages(w, first, run, depth + 1))
+        run = run_length(w, page, count, child);
+        posix_fadvise(w->snapshot->fd, ((off_t)child_page(w, page, count, child) - 1) * size,
+                      run * size, POSIX_FADV_WILLNEED);
+    }
+}
+
+static bool walk_interior(walker *w, const uint8_t *page, uint32_t count, int depth) {
+    read_ahead(w, page, count);
+    for (uint32_t child = 0, run; child <= count; child += run) {
+        run = run_length(w, page, count, child);
+        if (!walk_pages(w, child_page(w, page, count, child), run, depth + 1))
             return false;
     }
     return true;
