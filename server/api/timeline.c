@@ -30,19 +30,28 @@ static const column point_columns[] = {
     {0},
 };
 
-static void write_cell(th_buffer *out, column_kind kind, const void *cell) {
-    if (kind == ID) {
-        char *end = th_buffer_reserve(out, TH_ID_SIZE + 2);
-        if (!end)
-            return;
-        size_t size = th_id_format(*(const th_id *)cell, end + 1);
-        end[0] = end[size + 1] = '"';
-        out->size += size + 2;
-    } else if (kind == REAL) {
+/* These two write a comma after each cell. Room is made once, as they are most of a reply. */
+static void write_exact_cells(th_buffer *out, column_kind kind, const char *cell, size_t count,
+                              size_t item_size) {
+    char *end = th_buffer_reserve(out, count * (TH_ID_SIZE + sizeof "\"\","));
+    for (size_t i = 0; end && i < count; i++, cell += item_size) {
+        if (kind == ID) {
+            *end++ = '"';
+            end += th_id_format(*(const th_id *)cell, end);
+            *end++ = '"';
+        } else {
+            end = th_format_integer(end, kind == INDEX ? (int64_t) * (const size_t *)cell
+                                                       : *(const int64_t *)cell);
+        }
+        *end++ = ',';
+    }
+    out->size = end ? (size_t)(end - out->data) : out->size;
+}
+
+static void write_real_cells(th_buffer *out, const char *cell, size_t count, size_t item_size) {
+    for (size_t i = 0; i < count; i++, cell += item_size) {
         th_json_real(out, *(const double *)cell);
-    } else {
-        th_json_integer(out,
-                        kind == INDEX ? (int64_t) * (const size_t *)cell : *(const int64_t *)cell);
+        th_buffer_append_char(out, ',');
     }
 }
 
@@ -51,12 +60,13 @@ static bool write_columns(th_call *call, const column *columns, const void *item
                           size_t item_size) {
     th_buffer *out = &call->reply->body;
     for (; columns->key; columns++) {
+        const char *first = (const char *)items + columns->offset;
         th_buffer_append_text(out, columns->key);
-        for (size_t i = 0; i < count; i++) {
-            if (i)
-                th_buffer_append_char(out, ',');
-            write_cell(out, columns->kind, (const char *)items + i * item_size + columns->offset);
-        }
+        if (columns->kind == REAL)
+            write_real_cells(out, first, count, item_size);
+        else
+            write_exact_cells(out, columns->kind, first, count, item_size);
+        out->size -= count && !out->failed;
         th_buffer_append_char(out, ']');
     }
     th_buffer_append_char(out, '}');
