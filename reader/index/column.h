@@ -36,6 +36,10 @@ static inline int64_t th_column_get(const th_column *column, size_t i) {
     return (int64_t)(column->base + (word & column->mask));
 }
 
+static inline void th_column_prefetch(const th_column *column, size_t i) {
+    __builtin_prefetch(column->bytes + i * column->width);
+}
+
 /* Widens or lengthens the column until it can take the value. */
 bool th_column_make_room(th_column *column, int64_t value);
 

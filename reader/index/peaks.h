@@ -70,9 +70,14 @@ TH_INLINE th_peak th_peaks_find(const th_peaks *peaks, th_leaf leaf, const void 
     if (high - low <= 2 * TH_PEAK_FAN)
         return th_peaks_among_leaves(leaf, sequence, low, high, best);
     size_t first = th_peak_nodes(low + TH_PEAK_FAN - 1), last = th_peak_nodes(high);
-    best = th_peaks_among_leaves(leaf, sequence, low, first * TH_PEAK_FAN, best);
-    best = th_peaks_among_nodes(peaks, count, first, last, best);
-    return th_peaks_among_leaves(leaf, sequence, last * TH_PEAK_FAN, high, best);
+    th_peak middle = th_peaks_among_nodes(peaks, count, first, last, best);
+    /* The leaves at either end are looked at only if their node could win. */
+    if (first && th_column_get(&peaks->value, first - 1) >= middle.value)
+        best = th_peaks_among_leaves(leaf, sequence, low, first * TH_PEAK_FAN, best);
+    best = middle.value > best.value ? middle : best;
+    if (last == th_peak_nodes(count) || th_column_get(&peaks->value, last) > best.value)
+        best = th_peaks_among_leaves(leaf, sequence, last * TH_PEAK_FAN, high, best);
+    return best;
 }
 
 /* The first of leaves [low, high) that is at least `least`, or `high`. */

@@ -28,21 +28,57 @@ static int64_t bucket_end(const drawing *d, int64_t time) {
     return th_add_saturating(time, into < 0 ? -into : d->result.step - into);
 }
 
-/* Cuts a lane's events in the window into groups, and returns how many. */
+/* These cut a lane's events in the window into groups, set `edges`, and return how many. */
+
+static size_t cut_sparse(const drawing *d, const th_column starts, th_stretch events) {
+    size_t count = 0;
+    int64_t edge = INT64_MIN;
+    for (size_t at = events.first; at < events.end; at++)
+        if (th_column_get(&starts, at) >= edge) {
+            edge = bucket_end(d, TH_MAX(th_column_get(&starts, at), d->start));
+            d->edges[count++] = at;
+        }
+    d->edges[count] = events.end;
+    return count;
+}
+
+/* Finds each bucket's last event: to within a stride, and then by binary searches that all go in
+ * step, so that none waits for another's memory. */
+static size_t cut_crowded(const drawing *d, const th_column starts, th_stretch events) {
+    enum { STRIDES_AHEAD = 16 };
+    int64_t step = d->result.step, latest = th_column_get(&starts, events.end - 1),
+            edge = bucket_end(d, TH_MAX(th_column_get(&starts, events.first), d->start));
+    size_t ends = latest < edge ? 0 : (size_t)((latest - edge) / step) + 1;
+    size_t *last = d->edges + 1, stride = (events.end - events.first) / d->bucket_count, count = 0;
+    for (size_t i = 0, at = events.first; i < ends; last[i++] = at)
+        while (at + stride < events.end &&
+               th_column_get(&starts, at + stride) < edge + (int64_t)i * step) {
+            at += stride;
+            th_column_prefetch(&starts, TH_MIN(at + STRIDES_AHEAD * stride, events.end));
+        }
+    for (size_t half; (half = stride / 2); stride -= half)
+        for (size_t i = 0; i < ends; i++)
+            last[i] += half * (th_column_get(&starts, TH_MIN(last[i] + half, events.end - 1)) <
+                               edge + (int64_t)i * step);
+    d->edges[0] = events.first;
+    for (size_t i = 0; i < ends; i++)
+        if (last[i] >= d->edges[count]) /* else the bucket is empty */
+            d->edges[++count] = last[i] + 1;
+    d->edges[++count] = events.end;
+    return count;
+}
+
 static size_t cut_lane(const drawing *d, const th_track *track, size_t lane) {
-    const th_column starts = track->lane_start;
+    const th_column *starts = &track->lane_start;
     size_t first = (size_t)th_column_get(&track->lane_first, lane),
            last = (size_t)th_column_get(&track->lane_first, lane + 1);
-    size_t at = th_column_search(&starts, first, last, d->start),
-           end = th_column_search(&starts, at, last, d->end + 1);
+    size_t at = th_column_search(starts, first, last, d->start),
+           end = th_column_search(starts, at, last, d->end + 1);
     if (at > first &&
-        th_column_get(&starts, at - 1) + th_leaf_duration(&track->lane_busy, at - 1) >= d->start)
+        th_column_get(starts, at - 1) + th_leaf_duration(&track->lane_busy, at - 1) >= d->start)
         at--;
-    size_t count = 0, usual = (end - at) / d->bucket_count + 1;
-    for (d->edges[0] = at; at < end; d->edges[++count] = at)
-        at = th_search_near(th_leaf_column, &starts, at + 1, end, at + usual,
-                            bucket_end(d, TH_MAX(th_column_get(&starts, at), d->start)));
-    return count;
+    return (end - at < d->bucket_count ? cut_sparse : cut_crowded)(d, *starts,
+                                                                   (th_stretch){at, end});
 }
 
 /* Each step is a loop of its own, so that the CPU waits for the memory of many groups at once. */
