@@ -5,6 +5,7 @@
 Every request is different, so that no cache of replies could answer. Times are medians.
 """
 
+import contextlib
 import json
 import random
 import re
@@ -14,8 +15,8 @@ import subprocess
 import sys
 
 import inputs
-from harness import (BUILD, PROGRAM, ROOT, WORK, Client, Server, duration, faster, heading, memory, output,
-                     peak_memory, row, run, warm, within)
+from harness import (BUILD, PROGRAM, ROOT, SCRATCH, WORK, Client, Server, duration, evict, faster, heading, in_turns, memory,
+                     output, peak_memory, row, run, warm, within)
 from inputs import baseline
 
 REQUESTS = 400
@@ -58,26 +59,45 @@ class Requests:
         starts = [choose(self.span - width) for _ in range(count)]
         return [f"{route}{'&' if '?' in route else '?'}start={start}&end={start + width}" for start in starts]
 
-    def quick_times(self):
-        return {"timeline": self.server.median(self.timelines()),
-                "page": max(self.server.median(routes) for routes in self.pages().values()),
-                "details": self.server.median(self.details()[:REQUESTS * 5])}
 
+def first_opens(traces, rounds=3, prepare=warm):
+    """Each trace's seconds, and each one's peak MiB. The indexes stay in the cache."""
+    peaks = dict.fromkeys(traces, 0)
 
-def first_open(trace, times=3):
-    """Seconds and peak MiB. The index stays in the cache."""
-    results = []
-    for _ in range(times):
-        warm(trace)
+    def first_open(trace):
+        prepare(trace)
         with Server(trace) as server:
-            results.append((server.open(), server.peak_memory()))
-    return statistics.median(seconds for seconds, _ in results), max(peak for _, peak in results)
+            seconds = server.open()
+            peaks[trace] = max(peaks[trace], server.peak_memory())
+            return seconds
+
+    return in_turns(rounds, first_open, traces), list(peaks.values())
+
+
+@contextlib.contextmanager
+def serving(traces):
+    """Gives the requests for each trace, on a server of its own."""
+    with contextlib.ExitStack() as stack:
+        yield [Requests(stack.enter_context(Server(trace, keep_cache=True))) for trace in traces]
+
+
+def side_by_side(all_requests, routes_of, rounds=20):
+    """Each server's median time for its routes."""
+    batches = {own: [routes[i::rounds] for i in range(rounds)] for own in all_requests for routes in [routes_of(own)]}
+    return in_turns(rounds, lambda own: own.server.median(batches[own].pop()), all_requests)
+
+
+QUICK_WORK = {"timeline": lambda own: own.timelines(1000),
+              "page": lambda own: [route for routes in own.pages().values() for route in routes],
+              "details": lambda own: own.details()[:2000]}
 
 
 def wrk(server, paths):
     (WORK / "paths.txt").write_text("\n".join(paths))
-    report = output("wrk", "-t1", "-c64", "-d4s", "-s", ROOT / "tests/bench/paths.lua", server.url, "--", WORK / "paths.txt")
-    return float(re.search(r"Requests/sec:\s*(\S+)", report)[1]), bool(re.search("Non-2xx|Socket errors", report))
+    report = output("wrk", "-t1", "-c64", "-d2s", "-s", ROOT / "tests/bench/paths.lua", server.url, "--", WORK / "paths.txt")
+    if re.search("Non-2xx|Socket errors", report):
+        raise RuntimeError(report)
+    return float(re.search(r"Requests/sec:\s*(\S+)", report)[1])
 
 
 def under_load(server, requests):
@@ -100,10 +120,10 @@ def reading():
     heading(f"Reading {trace.name}, {trace.stat().st_size / 1e9:.2f} GB")
     for name in inputs.baseline_sql():
         row(f"Baseline `{name}`", duration(baseline(name)))
-    seconds, peak = first_open(trace)
+    (seconds,), (peak,) = first_opens([trace])
     within("First open, index built and synced", seconds, baseline("scan"), "`scan`", 1)
     memory("Its peak memory", peak, 700)
-    size = sum(path.stat().st_size for path in (WORK / "cache").glob("*.index"))
+    size = sum(path.stat().st_size for path in (SCRATCH / trace.name).rglob("*.index"))
     row("Index size", f"{size / 1e6:.0f} MB", f"{size / trace.stat().st_size:.0%} of the trace", "at most 35%", size <= 0.35 * trace.stat().st_size)
     reopenings = []
     for _ in range(5):
@@ -119,10 +139,9 @@ def reading():
         faster("Kernel summary of half the trace, with percentiles", server.median(requests.windows("/summary/kernels", 0.5, 40)),
                baseline("summary"), "summary", 100)
         faster("One event's details with its arguments", server.median(details[:2000]), baseline("details"), "details", 500)
-        health, _ = wrk(server, ["/healthz"])
-        rate, failed = wrk(server, [server.trace + route for route in details])
-        row("64 clients fetching details", f"{rate:,.0f} a second, {'with' if failed else 'no'} errors",
-            f"{rate / health:.2f} of `/healthz` ({health:,.0f})", "0.5", rate >= health / 2 and not failed)
+        health, rate = in_turns(9, lambda paths: wrk(server, paths), [["/healthz"], [server.trace + route for route in details]])
+        row("64 clients fetching details", f"{rate:,.0f} a second, no errors", f"{rate / health:.2f} of `/healthz` ({health:,.0f})",
+            "0.5", rate >= health / 2)
         memory("Peak memory of the server that answered these", server.peak_memory(), 1024)
         under_load(server, requests)
 
@@ -142,27 +161,23 @@ def analysis():
                 faster(f"`{route}`, {label}", server.median(routes), baseline("summary"), "summary", times)
 
 
-def measure_trace(trace, opens=3):
-    seconds, peak = first_open(trace, opens)
-    with Server(trace, keep_cache=True) as server:
-        return {"open": seconds, **Requests(server).quick_times()}, peak
-
-
 def v4():
-    (old, _), (new, _) = measure_trace(inputs.reference()), measure_trace(inputs.reference_v4())
+    traces = [inputs.reference(), inputs.reference_v4()]
     heading("The same trace as v4")
-    for work, times in [("open", 2), ("timeline", 1.15), ("page", 1.15), ("details", 1.15)]:
-        within(work.capitalize(), new[work], old[work], "v3", times)
+    (old, new), _ = first_opens(traces)
+    within("Open", new, old, "v3", 2)
+    with serving(traces) as both:
+        for work, routes_of in QUICK_WORK.items():
+            old, new = side_by_side(both, routes_of)
+            within(work.capitalize(), new, old, "v3", 1.15)
 
 
 def shapes():
-    traces = {name: inputs.shape(name) for name in inputs.SHAPES}
+    traces = [inputs.shape(name) for name in inputs.SHAPES]
     heading(f"Awkward shapes, {inputs.SHAPE_EVENTS:,} regions each")
-    for name, trace in traces.items():
-        seconds, _ = first_open(trace)
-        if name == "ordinary":
-            ordinary = seconds
-        within(f"{name.capitalize()}: first open", seconds, ordinary, "ordinary", 3)
+    opens, _ = first_opens(traces, 5)
+    for name, trace, seconds in zip(inputs.SHAPES, traces, opens):
+        within(f"{name.capitalize()}: first open", seconds, opens[0], "ordinary", 3)
         with Server(trace, keep_cache=True) as server:
             requests = Requests(server)
             times = {"timeline": server.median(requests.timelines(30)), "page": server.median(requests.pages()["all tracks, from a time"][:30]),
@@ -172,22 +187,32 @@ def shapes():
             "each under 200 ms", max(times.values()) < 0.2)
 
 
+def grows(work, figures, times, show=duration):
+    ratios = [larger / smaller for smaller, larger in zip(figures, figures[1:])]
+    row(work, "; ".join(map(show, figures)), "; ".join(f"{ratio:.2f}" for ratio in ratios),
+        *([f"at most {times}", max(ratios) <= times] if times else []))
+
+
 def growth():
-    heading("Growth, on `tracehub demo`")
-    before = None
-    for events in [1_000_000, 10_000_000, 100_000_000]:
-        trace = inputs.demo(events)
-        times, peak = measure_trace(trace, 3 if events <= inputs.EVENTS else 1)
-        label = f"{events // 1_000_000}M events"
-        for work, seconds in times.items():
-            if before:
-                within(f"{label}: {work}", seconds, before[0][work], "the tenth", 10 if work == "open" else 1.5)
-            else:
-                row(f"{label}: {work}", duration(seconds))
-        row(f"{label} ({trace.stat().st_size / 1e9:.1f} GB): peak memory", f"{peak:,.0f} MiB",
-            *([f"{peak / before[1]:.2f} times the tenth", "at most 10", peak <= 10 * before[1]] if before else []))
-        before = times, peak
-    trace.unlink()
+    """The largest trace may not fit the page cache, so each row puts all sizes on one footing."""
+    traces = [inputs.demo(events) for events in [1_000_000, 10_000_000, 100_000_000]]
+    heading("Growth, on `tracehub demo` with 1M, 10M and 100M events")
+    grows("The trace", [trace.stat().st_size for trace in traces], None, lambda size: f"{size / 1e9:.1f} GB")
+    opens, peaks = first_opens(traces, prepare=evict)
+    grows("First open, from disk", opens, 10)
+    grows("Its peak memory", peaks, 10, lambda peak: f"{peak:,.0f} MiB")
+    for trace in traces:
+        evict(trace)
+        warm(next((SCRATCH / trace.name).rglob("*.index")))
+    with serving(traces) as sizes:
+        grows("Timeline", side_by_side(sizes, QUICK_WORK["timeline"]), 1.5)
+        grows("Its reply", [len(own.server.text(own.timelines(1)[0])) for own in sizes], None, lambda size: f"{size / 1000:.0f} KB")
+        grows("Page", side_by_side(sizes, QUICK_WORK["page"]), 1.5)
+        details = {own.server.trace: QUICK_WORK["details"](own) for own in sizes}
+        grows("Details, from disk", side_by_side(sizes, lambda own: details[own.server.trace]), 1.5)
+    with serving(traces) as sizes:
+        grows("The same details after a restart, from the page cache", side_by_side(sizes, lambda own: details[own.server.trace]), 1.5)
+    traces[-1].unlink()
 
 
 def rival():
@@ -235,7 +260,8 @@ def importing():
     chrome = inputs.reference_chrome()
     heading(f"Importing Chrome JSON, {chrome.stat().st_size / 1e9:.2f} GB")
     scan = baseline("scan")
-    within("From the file to its first answer", first_open(chrome, 1)[0], scan, "`scan`", 6)
+    (seconds,), _ = first_opens([chrome], 1)
+    within("From the file to its first answer", seconds, scan, "`scan`", 6)
     memory("Peak memory of `tracehub convert`", peak_memory(PROGRAM, "convert", chrome, WORK / "imported.db", "--overwrite"), 512)
     (WORK / "imported.db").unlink()
 
@@ -258,5 +284,4 @@ if __name__ == "__main__":
     WORK.mkdir(parents=True, exist_ok=True)
     for chosen in sys.argv[1:] or PARTS:
         PARTS[chosen]()
-    for scratch in ["cache", "data"]:
-        shutil.rmtree(WORK / scratch, ignore_errors=True)
+    shutil.rmtree(SCRATCH, ignore_errors=True)

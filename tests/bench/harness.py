@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 PROGRAM = BUILD / "tracehub"
 WORK = Path(os.environ.get("TRACEHUB_BENCH_DIR", BUILD / "bench"))
+SCRATCH = WORK / "scratch"
 MIB = 1 << 20
 
 
@@ -42,13 +43,26 @@ def warm(path):
     os.sync()
 
 
+def evict(path):
+    """Takes a file out of the page cache."""
+    os.sync()
+    with open(path, "rb") as file:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def in_turns(rounds, measure, subjects):
+    """Each subject's median. They take turns, so that a change in the machine's speed falls on all alike."""
+    return [statistics.median(own) for own in zip(*([measure(subject) for subject in subjects] for _ in range(rounds)))]
+
+
 class Client:
     """HTTP/1.1 on one kept-alive socket. http.client would cost more than most replies do."""
 
+    buffer = bytearray(64 * MIB)
+    view = memoryview(buffer)
+
     def __init__(self, port):
         self.socket = socket.create_connection(("127.0.0.1", port))
-        self.buffer = bytearray(64 * MIB)
-        self.view = memoryview(self.buffer)
 
     def receive(self, size):
         got = self.socket.recv_into(self.view[size:])
@@ -78,11 +92,11 @@ class Server:
     """Serves one trace. Unless `keep_cache` is set, it starts with no index."""
 
     def __init__(self, trace, keep_cache=False):
-        self.cache = WORK / "cache"
-        for folder in [WORK / "data"] + ([] if keep_cache else [self.cache]):
+        self.cache, data = SCRATCH / trace.name / "cache", SCRATCH / trace.name / "data"
+        for folder in [data] + ([] if keep_cache else [self.cache]):
             shutil.rmtree(folder, ignore_errors=True)
         self.process = subprocess.Popen(
-            [PROGRAM, "serve", trace, "--listen", "127.0.0.1:0", "--no-auth", "--data-dir", WORK / "data",
+            [PROGRAM, "serve", trace, "--listen", "127.0.0.1:0", "--no-auth", "--data-dir", data,
              "--cache-dir", self.cache], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.url = self.process.stdout.readline().split()[-1]
         self.port = int(self.url.rsplit(":", 1)[1])
@@ -97,8 +111,11 @@ class Server:
         self.process.terminate()
         self.process.wait()
 
+    def text(self, route):
+        return output("curl", "-fsS", self.url + self.trace + route)
+
     def get(self, route=""):
-        return json.loads(output("curl", "-fsS", self.url + self.trace + route))
+        return json.loads(self.text(route))
 
     def open(self):
         return self.client.time(self.trace)

@@ -8,7 +8,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from harness import PROGRAM, WORK, output, run, warm
+from harness import PROGRAM, SCRATCH, WORK, output, run, warm
 
 EVENTS = 10_000_000
 SHAPE_EVENTS = 2_000_000
@@ -30,7 +30,7 @@ def made(name, make):
 def export(trace, format_name, path):
     with open(path, "wb") as file:
         run("sh", "-c", '"$@" >&2', "sh", PROGRAM, "query", trace, f"export?format={format_name}",
-            "--cache-dir", WORK / "cache", stderr=file)
+            "--cache-dir", SCRATCH, stderr=file)
 
 
 def demo(events):

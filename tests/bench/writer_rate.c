@@ -8,7 +8,6 @@
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/array.h"
@@ -205,12 +204,9 @@ int main(int argc, char **argv) {
     for (int major = 3; major <= 4; major++) {
         th_version version = major == 3 ? TH_VERSION_3_0_0 : TH_VERSION_4_0_0;
         double library = rate_of(write_with_library, path, version, count);
-        struct rusage usage;
-        getrusage(RUSAGE_SELF, &usage);
         double one_row = rate_of(write_row_by_row, path, version, count);
-        printf(",\"v%d\":{\"library_rate\":%.0f,\"one_row_rate\":%.0f,\"ratio\":%.2f,"
-               "\"peak_rss_bytes\":%ld}",
-               major, library, one_row, library / one_row, usage.ru_maxrss * 1024);
+        printf(",\"v%d\":{\"library_rate\":%.0f,\"one_row_rate\":%.0f,\"ratio\":%.2f}", major,
+               library, one_row, library / one_row);
     }
     puts("}");
     return 0;
