@@ -12,6 +12,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/search.h"
+
 enum { TH_COLUMN_SLACK = 8 }; /* readable bytes after the last value */
 
 typedef struct {
@@ -54,6 +56,15 @@ static inline void th_column_append(th_column *column, int64_t value) {
 }
 
 void th_column_free(th_column *column);
+
+static inline int64_t th_leaf_column(const void *column, size_t position) {
+    return th_column_get(column, position);
+}
+
+static inline size_t th_column_search(const th_column *column, size_t low, size_t high,
+                                      int64_t value) {
+    return th_search(th_leaf_column, column, low, high, value);
+}
 
 /* Reals stand in columns as integers of the same order. */
 static inline int64_t th_real_to_ordered(double real) {

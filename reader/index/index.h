@@ -14,7 +14,7 @@
  * needs a new TH_INDEX_FORMAT. Times are on the stored clock. */
 #pragma once
 
-#include "reader/index/search.h"
+#include "reader/index/peaks.h"
 #include "reader/info/info.h"
 
 enum { TH_INDEX_FORMAT = 1 };

@@ -17,12 +17,6 @@ typedef struct {
     th_column position; /* of the first leaf with that value */
 } th_peaks;
 
-typedef int64_t (*th_leaf)(const void *sequence, size_t position);
-
-static inline int64_t th_leaf_column(const void *column, size_t position) {
-    return th_column_get(column, position);
-}
-
 typedef struct {
     int64_t value;
     size_t position;
@@ -37,7 +31,6 @@ static inline size_t th_peak_nodes(size_t count) {
 void th_peaks_finish(th_peaks *peaks);
 
 /* These three are inlined so that `leaf` is too. */
-#define TH_INLINE __attribute__((always_inline)) static inline
 
 TH_INLINE th_peak th_peaks_among_leaves(th_leaf leaf, const void *sequence, size_t low, size_t high,
                                         th_peak best) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/file.h"
+#include "common/search.h"
 #include "reader/store/page.h"
 
 typedef struct {
@@ -50,16 +51,8 @@ static branch *keep_branch(const th_finder *finder, uint32_t cells, th_branches 
     return other;
 }
 
-static child *child_with(branch *parent, int64_t id) {
-    uint32_t low = 0, high = parent->count - 1;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (parent->children[middle].last_id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &parent->children[low];
+static int64_t last_id_of(const void *children, size_t number) {
+    return ((const child *)children)[number].last_id;
 }
 
 static bool load_leaf(th_finder *finder, th_branches *place, int64_t id, uint32_t *cells) {
@@ -72,7 +65,8 @@ static bool load_leaf(th_finder *finder, th_branches *place, int64_t id, uint32_
             return true;
         if (!parent && !(parent = keep_branch(finder, *cells, place)))
             return false;
-        child *next = child_with(parent, id);
+        child *next =
+            &parent->children[th_search_even(last_id_of, parent->children, parent->count - 1, id)];
         number = next->page;
         place = &next->below;
     }

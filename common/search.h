@@ -1,9 +1,14 @@
-/* Searches of a sorted sequence that is read through a th_leaf function. Each returns the first
- * position whose value is at least `value`, or the end. They are inlined so that `leaf` is too. */
+/* Searches of a sorted sequence that is read through a function, which is inlined with them. Each
+ * returns the first position whose value is at least `value`, or the end. */
 #pragma once
 
+#include <stdint.h>
+
 #include "common/array.h"
-#include "reader/index/peaks.h"
+
+#define TH_INLINE __attribute__((always_inline)) static inline
+
+typedef int64_t (*th_leaf)(const void *sequence, size_t position);
 
 TH_INLINE size_t th_search(th_leaf leaf, const void *sequence, size_t low, size_t high,
                            int64_t value) {
@@ -15,11 +20,6 @@ TH_INLINE size_t th_search(th_leaf leaf, const void *sequence, size_t low, size_
             high = middle;
     }
     return low;
-}
-
-static inline size_t th_column_search(const th_column *column, size_t low, size_t high,
-                                      int64_t value) {
-    return th_search(th_leaf_column, column, low, high, value);
 }
 
 /* Where `value` would stand if values rose evenly, corrected twice by what does stand there. */
