@@ -31,7 +31,6 @@ static inline size_t th_peak_nodes(size_t count) {
 void th_peaks_finish(th_peaks *peaks);
 
 /* These three are inlined so that `leaf` is too. */
-
 TH_INLINE th_peak th_peaks_among_leaves(th_leaf leaf, const void *sequence, size_t low, size_t high,
                                         th_peak best) {
     for (size_t i = low; i < high; i++) {

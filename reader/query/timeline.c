@@ -44,12 +44,13 @@ static size_t cut_sparse(const drawing *d, const th_column starts, th_stretch ev
 
 /* Finds each bucket's last event: to within a stride, and then by binary searches that all go in
  * step, so that none waits for another's memory. */
-static size_t cut_crowded(const drawing *d, const th_column starts, th_stretch events) {
+static size_t cut_crowded(const drawing *d, const th_column starts, th_stretch events,
+                          size_t stride) {
     enum { STRIDES_AHEAD = 16 };
     int64_t step = d->result.step, latest = th_column_get(&starts, events.end - 1),
             edge = bucket_end(d, TH_MAX(th_column_get(&starts, events.first), d->start));
     size_t ends = latest < edge ? 0 : (size_t)((latest - edge) / step) + 1;
-    size_t *last = d->edges + 1, stride = (events.end - events.first) / d->bucket_count, count = 0;
+    size_t *last = d->edges + 1, count = 0;
     for (size_t i = 0, at = events.first; i < ends; last[i++] = at)
         while (at + stride < events.end &&
                th_column_get(&starts, at + stride) < edge + (int64_t)i * step) {
@@ -77,8 +78,10 @@ static size_t cut_lane(const drawing *d, const th_track *track, size_t lane) {
     if (at > first &&
         th_column_get(starts, at - 1) + th_leaf_duration(&track->lane_busy, at - 1) >= d->start)
         at--;
-    return (end - at < d->bucket_count ? cut_sparse : cut_crowded)(d, *starts,
-                                                                   (th_stretch){at, end});
+    th_stretch events = {at, end};
+    size_t per_bucket = (end - at) / d->bucket_count;
+    return per_bucket ? cut_crowded(d, *starts, events, per_bucket)
+                      : cut_sparse(d, *starts, events);
 }
 
 /* Each step is a loop of its own, so that the CPU waits for the memory of many groups at once. */
