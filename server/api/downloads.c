@@ -6,6 +6,7 @@
 
 #include "common/hash.h"
 #include "server/api/handlers.h"
+#include "server/catalog/cache.h"
 #include "server/catalog/store.h"
 
 /* The `format` parameter's choices, in order. */
@@ -168,6 +169,7 @@ bool th_handle_export(th_call *call) {
     if (format != TH_FORMAT_ROCPD && call->given.text[TH_P_SCHEMA])
         return th_fail(&call->error, TH_BAD_ARGUMENT, "bad_parameter",
                        "`schema` goes only with format=rocpd");
-    return offer_as(call, exports[choice].content_type, exports[choice].extension) &&
+    return th_cache_prepare(call->service->cache, &call->error) &&
+           offer_as(call, exports[choice].content_type, exports[choice].extension) &&
            (format == TH_FORMAT_ROCPD ? export_rocpd(call) : export_json(call, format));
 }

@@ -8,7 +8,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/hash.h"
+
+bool th_cache_prepare(const char *cache, th_error *error) {
+    return th_make_folders(cache, 0700, error);
+}
 
 const char *th_cache_converted_path(const char *cache, const th_location *source, th_arena *arena) {
     const th_stamp *stamp = &source->stamp;

@@ -3,6 +3,9 @@
 
 #include "server/catalog/places.h"
 
+/* Makes the folder again if it is gone: a user may delete it at any time. */
+bool th_cache_prepare(const char *cache, th_error *error);
+
 /* Where the conversion of the file, as it is now, is kept. NULL if memory is short. */
 const char *th_cache_converted_path(const char *cache, const th_location *source, th_arena *arena);
 

@@ -84,7 +84,8 @@ static const char *pin_conversion(th_entry *entry, bool may_build) {
     const char *path =
         th_cache_converted_path(entry->options->cache, &entry->location, &entry->text);
     const char *warnings = path ? th_cache_warnings_path(path, &entry->text) : NULL;
-    bool ok = warnings || th_fail_memory(&entry->error);
+    bool ok = (warnings || th_fail_memory(&entry->error)) &&
+              th_cache_prepare(entry->options->cache, &entry->error);
     entry->is_converted = true;
     if (ok && entry->pin < 0)
         entry->pin = th_cache_pin(path);

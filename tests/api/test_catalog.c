@@ -145,6 +145,18 @@ TEST(the_cache_evicts_only_its_own_files) {
     ck_assert_int_eq(count_files("cache", "thesis"), 1);
 }
 
+TEST(the_cache_may_be_deleted_while_the_server_runs) {
+    test_server server =
+        TEST_SERVE(write_text("a.json", json(chrome)), write_trace("b.db", small_records()));
+    ASSERT_STATUS(test_get(&server, TRACES "/b.db"), 200);
+    const char *routes[] = {"b.db/export?format=rocpd", "a.json/events", "a.json/events"};
+    for (size_t i = 0; i < TH_COUNT(routes); i++) {
+        ck_assert_int_eq(rename(test_path("cache"), test_path(test_format("gone%zu", i))), 0);
+        ASSERT_STATUS(test_get(&server, TRACES "/%s", routes[i]), 200);
+    }
+    test_server_stop(&server);
+}
+
 TEST(a_conversion_is_safe_from_eviction_from_before_it_exists) {
     const char *kept = "cache/0123456789abcdef.converted";
     write_text("cache/fedcba9876543210.converted", "not pinned");
