@@ -59,12 +59,14 @@ static bool load_leaf(th_finder *finder, th_branches *place, int64_t id, uint32_
     uint32_t number = finder->table->root_page;
     for (int depth = 0; depth < TH_DEEPEST_PAGE; depth++) {
         branch *parent = *place;
-        if (!parent && !load_page(finder, number, cells))
-            return false;
-        if (!parent && *finder->page == TH_PAGE_LEAF)
-            return true;
-        if (!parent && !(parent = keep_branch(finder, *cells, place)))
-            return false;
+        if (!parent) {
+            if (!load_page(finder, number, cells))
+                return false;
+            if (*finder->page == TH_PAGE_LEAF)
+                return true;
+            if (!(parent = keep_branch(finder, *cells, place)))
+                return false;
+        }
         child *next =
             &parent->children[th_search_even(last_id_of, parent->children, parent->count - 1, id)];
         number = next->page;
