@@ -18,13 +18,13 @@ import { toastError } from '../ui/toast.js';
 
 const EXAMPLES = Object.entries({
   'Longest kernels':
-    'SELECT name, start, end, duration\nFROM kernels\n' + 'ORDER BY duration DESC\nLIMIT 100',
+    'SELECT name, start, end, duration\nFROM kernels\nORDER BY duration DESC\nLIMIT 100',
   'Kernel totals': 'SELECT * FROM top_kernels',
   'Calls by name':
     'SELECT name, count(*) AS calls, sum(duration) AS total\nFROM regions\n' +
     'GROUP BY name\nORDER BY total DESC',
   'Largest copies':
-    'SELECT name, start, end, size\nFROM memory_copies\n' + 'ORDER BY size DESC\nLIMIT 100',
+    'SELECT name, start, end, size\nFROM memory_copies\nORDER BY size DESC\nLIMIT 100',
   'Tables and views':
     'SELECT name AS source, type, ncol AS columns\nFROM pragma_table_list\n' +
     "WHERE name NOT LIKE 'sqlite%'\nORDER BY name",
